@@ -1,0 +1,105 @@
+"""Byte-addressed memory, made up as a run reads it.
+
+Allocas and globals are objects of known size. The rest of each half of the address space counts as
+one object, which the caller supplied.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..ir.globals import Storage
+
+Byte = int | None  # None is poison
+
+
+class Unmodelled(Exception):
+    """The run depends on something that the interpreter cannot know."""
+
+
+@dataclass(frozen=True)
+class MemoryObject:
+    start: int
+    storage: Storage
+    on_stack: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + (self.storage.size or 0)
+
+
+class Memory:
+    def __init__(self, initial: dict[int, Byte], big_endian: bool) -> None:
+        self.initial = dict(initial)
+        self.read_first: dict[int, Byte] = {}
+        self.version = 0
+        self.read_undef = False
+        self._written: dict[int, Byte] = {}
+        self._objects: list[MemoryObject] = []
+        self._order = -1 if big_endian else 1
+        self._regions = 0
+
+    def fresh_address(self, width: int, size: int = 0) -> int:
+        """An address far from those given out so far."""
+        gap = 1 << max(min(width - 10, 32), 3)
+        self._regions += 1
+        address = self._regions * gap
+        self._regions += size // gap
+        return address % (1 << width)
+
+    def allocate(self, start: int, storage: Storage, on_stack: bool) -> None:
+        new = MemoryObject(start, storage, on_stack)
+        touched = any(start <= address <= new.end for address in (*self.read_first, *self._written))
+        if touched or any(start <= old.end and old.start <= new.end for old in self._objects):
+            raise Unmodelled("two objects would overlap")
+        self._objects.append(new)
+
+    def object_at(self, address: int) -> MemoryObject | None:
+        return next((each for each in self._objects if each.start <= address <= each.end), None)
+
+    def in_bounds(self, base: int, address: int, width: int) -> bool:
+        found = self.object_at(base)
+        if found is None and self.object_at(address) is None:
+            return base >> (width - 1) == address >> (width - 1)
+        return found is not None and found.start <= address <= found.end
+
+    def accessible(self, address: int, size: int, width: int, writes: bool, base: int | None = None) -> bool:
+        """`base` is the object that the address is known to come from."""
+        found = self.object_at(address if base is None else base)
+        if found is None:
+            return (
+                address > 0 and address + size < 1 << width and self.in_bounds(address, address + size, width)
+            )
+        return (
+            found.start <= address and address + size <= found.end and not (writes and found.storage.constant)
+        )
+
+    def read(self, address: int, size: int, supply: Callable[[], int | None]) -> list[Byte]:
+        """Bytes in address order. `supply` gives the value to be found where nothing is known yet."""
+        found = self.object_at(address)
+        made: list[Byte] | None = None
+        content: list[Byte] = []
+        for offset, place in enumerate(range(address, address + size)):
+            if place in self._written:
+                content.append(self._written[place])
+            elif found is not None and (found.on_stack or found.storage.constant):
+                known = found.storage.content
+                self.read_undef |= known is None
+                content.append(None if known is None else known[place - found.start])
+            else:
+                if place not in self.initial:
+                    made = made or self.split(supply(), size)
+                    self.initial[place] = made[offset]
+                content.append(self.read_first.setdefault(place, self.initial[place]))
+        return content
+
+    def write(self, address: int, content: list[Byte]) -> None:
+        for place, byte in enumerate(content, address):
+            self.version += self._written.get(place, -1) != byte
+            self._written[place] = byte
+
+    def split(self, value: int | None, size: int) -> list[Byte]:
+        return [None if value is None else value >> 8 * i & 0xFF for i in range(size)][:: self._order]
+
+    def join(self, content: list[Byte]) -> int | None:
+        known = [byte for byte in content if byte is not None]
+        return int.from_bytes(known[:: self._order], "little") if len(known) == len(content) else None

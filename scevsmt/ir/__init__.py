@@ -1,0 +1,1 @@
+"""LLVM IR functions: their parts, their reader, and their control flow."""

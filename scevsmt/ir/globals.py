@@ -1,0 +1,86 @@
+"""Global variables and functions, as the addresses that a function sees."""
+
+import re
+from dataclasses import dataclass
+
+from ..source import Tokens
+from .function import Instruction, Operand, Promises
+from .module import Module, integers_in
+from .types import Type, at_type
+
+MAX_INITIALISER_BYTES = 1 << 16
+_REPLACEABLE = frozenset({"weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"})
+
+
+@dataclass(frozen=True)
+class Storage:
+    """An object's size, if known. `content` is what a constant holds, if it could be read."""
+
+    size: int | None
+    constant: bool = False
+    content: bytes | None = None
+
+
+def read_global(module: Module, name: str, width: int) -> Instruction:
+    """The definition of `name`'s address. An alias is a copy of what it names, where that is a global."""
+    address = Instruction("global", name, width, detail=Storage(None), is_pointer=True)
+    if name not in module.entities:
+        return address
+    tokens = module.tokens(module.entities[name])
+    weak = "extern_weak" in tokens.items
+    address.promises = Promises(nonnull=not weak)
+    if module.is_function(name):
+        return address
+    tokens.index = tokens.items.index("=") + 1
+    words = module.read_attributes(tokens, until_type=True).words
+    if not at_type(tokens) or not {"global", "constant"} & words:
+        target = tokens.items[-4]
+        if "alias" in words and not words & _REPLACEABLE and tokens.items[-5] == "ptr" and target != name:
+            address.op, address.operands = "bitcast", (Operand(target, width),)
+        return address
+    kind = module.read_type(tokens)
+    size = module.layout.size(kind)
+    stated = re.search(r",\s*align (\d+)", tokens.line.text.rpartition('"')[2])
+    align = int(stated[1]) if stated else module.layout.alignment(kind) if size is not None else 1
+    content = None
+    if (
+        "constant" in words
+        and not words & _REPLACEABLE
+        and size is not None
+        and size <= MAX_INITIALISER_BYTES
+    ):
+        content = _read_content(module, tokens, kind)
+    address.detail = Storage(size, "constant" in words and not words & _REPLACEABLE, content)
+    address.promises = Promises(nonnull=not weak, align=align, dereferenceable=0 if weak else size or 0)
+    return address
+
+
+def _read_content(module: Module, tokens: Tokens, kind: Type) -> bytes | None:
+    layout, token = module.layout, tokens.next()
+    size = layout.size(kind) or 0
+    if token in ("zeroinitializer", "null"):
+        return bytes(size)
+    if token.startswith('c"'):
+        escaped = token[2:-1].replace("\\\\", "\\5C").encode()
+        return re.sub(rb"\\([0-9A-Fa-f]{2})", lambda match: bytes([int(match[1], 16)]), escaped)
+    if isinstance(kind.width, int) and integers_in([token]):
+        value = integers_in([token])[0] % (1 << kind.width)
+        stored = value.to_bytes(layout.stored_size(kind) or 0, "big" if layout.big_endian else "little")
+        return stored.ljust(size, b"\0")
+    if (
+        kind.kind not in ("array", "struct")
+        or token not in ("[", "{", "<")
+        or (token == "<" and not tokens.take("{"))
+    ):
+        return None
+    content, offsets = b"", layout.offsets(kind) if kind.kind == "struct" else None
+    for i in range(kind.count if offsets is None else len(kind.elements)):
+        tokens.take(",")
+        element = _read_content(module, tokens, module.read_type(tokens))
+        if element is None:
+            return None
+        content = content.ljust(offsets[i] if offsets else 0, b"\0") + element
+    tokens.expect("]", "}")
+    if token == "<":
+        tokens.expect(">")
+    return content.ljust(size, b"\0")

@@ -1,0 +1,171 @@
+"""IR types, and their sizes under a data layout."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..source import Tokens
+from .widths import Width, at_integer_type, read_integer_type
+
+FLOAT_BITS = {
+    "half": 16,
+    "bfloat": 16,
+    "float": 32,
+    "double": 64,
+    "x86_fp80": 80,
+    "fp128": 128,
+    "ppc_fp128": 128,
+}
+OTHER_TYPES = frozenset({"void", "label", "metadata", "token", "x86_amx", "x86_mmx", "opaque", "target"})
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """`count` is a pointer's address space, a float's bits, or the length of an array or vector."""
+
+    kind: str
+    width: Width | None = None
+    count: int = 0
+    elements: tuple["Type", ...] = ()
+    packed: bool = False
+    scalable: bool = False
+
+
+def _round_up(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
+class Layout:
+    """A `target datalayout` string, over LLVM's defaults. Sizes are in bytes."""
+
+    def __init__(self, text: str = "") -> None:
+        self.big_endian = "E" in text.split("-")
+        self._alignments = {"i": {1: 8, 8: 8, 16: 16, 32: 32, 64: 32}, "f": {}, "v": {}, "a": {0: 8}}
+        self._pointers: dict[int, tuple[int, ...]] = {0: (64, 64, 64)}
+        for kind, number, rest in re.findall(r"(?:^|-)([pifva])[ue]*(\d*)((?::\d+)+)", text):
+            fields = [int(field) for field in rest[1:].split(":")]
+            if kind == "p":
+                self._pointers[int(number or 0)] = (*(fields * 2)[:2], fields[3] if fields[3:] else fields[0])
+            else:
+                self._alignments[kind][int(number or 0)] = max(fields[0], 8)
+
+    def pointer(self, space: int) -> Type:
+        """A pointer's value is its address, in the width of its index."""
+        return Type("ptr", self._pointer(space)[2], space)
+
+    def _pointer(self, space: int) -> tuple[int, ...]:
+        return self._pointers.get(space, self._pointers[0])
+
+    def bits(self, kind: Type) -> int | None:
+        if kind.kind == "int":
+            return kind.width if isinstance(kind.width, int) else None
+        if kind.kind in ("ptr", "float"):
+            return self._pointer(kind.count)[0] if kind.kind == "ptr" else kind.count
+        if kind.kind in ("vector", "array"):
+            element = self.bits(kind.elements[0]) if kind.kind == "vector" else self.size(kind.elements[0])
+            return None if element is None else element * kind.count * (1 if kind.kind == "vector" else 8)
+        offsets = self.offsets(kind) if kind.kind == "struct" else None
+        return None if offsets is None else 8 * _round_up(offsets[-1], self._field_alignment(kind))
+
+    def stored_size(self, kind: Type) -> int | None:
+        bits = self.bits(kind)
+        return None if bits is None else -(-bits // 8)
+
+    def size(self, kind: Type) -> int | None:
+        """The distance between neighbours in an array. For a scalable type, multiply by `vscale`."""
+        stored = self.stored_size(kind)
+        return None if stored is None else _round_up(stored, self.alignment(kind))
+
+    def offsets(self, struct: Type) -> list[int] | None:
+        """Where each field starts, and then where the last one ends."""
+        offsets, end = [], 0
+        for element in struct.elements:
+            size = self.size(element)
+            if size is None:
+                return None
+            offsets.append(end if struct.packed else _round_up(end, self.alignment(element)))
+            end = offsets[-1] + size
+        return [*offsets, end]
+
+    def _field_alignment(self, struct: Type) -> int:
+        return 1 if struct.packed else max(map(self.alignment, struct.elements), default=1)
+
+    def alignment(self, kind: Type) -> int:
+        if kind.kind == "ptr":
+            return self._pointer(kind.count)[1] // 8
+        if kind.kind == "array":
+            return self.alignment(kind.elements[0])
+        if kind.kind == "struct":
+            return 1 if kind.packed else max(self._field_alignment(kind), self._alignments["a"][0] // 8)
+        bits = self.bits(kind) or 8
+        listed = self._alignments.get(kind.kind[0], {})
+        if kind.kind == "int":
+            return listed[min((size for size in listed if size >= bits), default=max(listed))] // 8
+        return listed[bits] // 8 if bits in listed else 1 << (-(-bits // 8) - 1).bit_length()
+
+
+def at_type(tokens: Tokens) -> bool:
+    token = tokens.peek()
+    return (
+        token in ("ptr", "[", "{", "<")
+        or token.startswith("%")
+        or token in FLOAT_BITS
+        or token in OTHER_TYPES
+        or at_integer_type(tokens)
+    )
+
+
+def skip_brackets(tokens: Tokens) -> None:
+    """Pass one token, or everything up to its partner if it opens a bracket."""
+    depth = 0
+    while True:
+        token = tokens.next()
+        depth += (token in ("(", "[", "{", "<")) - (token in (")", "]", "}", ">"))
+        if depth <= 0:
+            return
+
+
+def read_type(tokens: Tokens, layout: Layout, named_type: Callable[[str], Type]) -> Type:
+    if not at_type(tokens):
+        tokens.expected("a type")
+    tokens.descend()
+    kind = _read_base(tokens, layout, named_type)
+    tokens.ascend()
+    # Before LLVM 15, `T*` was a pointer.
+    while tokens.take("*"):
+        kind = layout.pointer(0)
+    return kind
+
+
+def _read_base(tokens: Tokens, layout: Layout, named_type: Callable[[str], Type]) -> Type:
+    if at_integer_type(tokens):
+        return Type("int", read_integer_type(tokens))
+    token = tokens.next()
+    if token == "ptr":
+        space = 0
+        if tokens.take("addrspace"):
+            tokens.expect("(")
+            space = tokens.number()
+            tokens.expect(")")
+        return layout.pointer(space)
+    if token == "{" or (token == "<" and tokens.take("{")):
+        elements = []
+        while not tokens.take("}"):
+            elements.append(read_type(tokens, layout, named_type))
+            tokens.take(",")
+        if token == "<":
+            tokens.expect(">")
+        return Type("struct", None, 0, tuple(elements), token == "<", any(e.scalable for e in elements))
+    if token in ("[", "<"):
+        scalable = tokens.take("vscale") and tokens.take("x")
+        count = tokens.number()
+        tokens.expect("x")
+        element = read_type(tokens, layout, named_type)
+        tokens.expect("]" if token == "[" else ">")
+        kind = "array" if token == "[" else "vector"
+        return Type(kind, None, count, (element,), scalable=scalable or element.scalable)
+    if token.startswith("%"):
+        return named_type(token)
+    if token == "target":
+        skip_brackets(tokens)
+    return Type("float", count=FLOAT_BITS[token]) if token in FLOAT_BITS else Type(token)

@@ -1,0 +1,1 @@
+"""Commands over many inputs: the workers, and what each command asks of them."""

@@ -1,0 +1,205 @@
+"""`check`: decide the rules in files."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..prove.setting import Setting, cases_for
+from ..prove.vacuity import Vacuity, contradictory_assumptions, survey
+from ..results import Report, Result, Verdict
+from ..rules.outline import RuleText, outline
+from ..rules.rule import Rule, read_rule
+from ..scev.claims import Claim
+from ..semantics.state import Unsupported
+from ..solve.ladder import Solver
+from ..solve.session import OutOfTime
+from ..source import MAX_WIDTH, InputError, read_text
+from .inputs import Paths, find_files
+from .options import Options
+from .outcome import decide_in_time, first_widths, result_of, versions
+from .workers import INTERRUPTED, Lost, run_tasks, unit_of_work
+
+GRACE_SECONDS = 20
+
+
+def catalogue() -> Path:
+    """The folder of rules that ships with the package: inside a wheel, or beside a checkout's package."""
+    package = Path(__file__).parent.parent
+    return package / "proofs" if (package / "proofs").is_dir() else package.parent / "proofs"
+
+
+def check(
+    paths: Paths | None = None, *, widths: Sequence[int] | None = None, options: Options | None = None
+) -> Report:
+    """Decide the rules in `.scev` files or folders; with no paths, the catalogue. `widths` asks about
+    those widths alone. Bad input is reported in `errors`, and the other rules still get results."""
+    report = Report()
+    rules = read_outlines(paths, report)
+    return _check_rules(rules, widths, options or Options(), report)
+
+
+def check_text(text: str, *, widths: Sequence[int] | None = None, options: Options | None = None) -> Report:
+    """As `check`, for rules in a string."""
+    report = Report()
+    try:
+        rules = outline(text.removeprefix("\ufeff"), "<text>")
+    except InputError as error:
+        rules = []
+        report.errors.append(error)
+    return _check_rules(rules, widths, options or Options(), report)
+
+
+def read_outlines(paths: Paths | None, report: Report) -> list[RuleText]:
+    rules: list[RuleText] = []
+    for path in find_files(catalogue() if paths is None else paths, (".scev",), report.errors):
+        try:
+            rules += outline(read_text(path), f"proofs/{path.name}" if paths is None else str(path))
+        except InputError as error:
+            report.errors.append(error)
+    return rules
+
+
+@dataclass(frozen=True)
+class _Task:
+    text: RuleText
+    widths: Sequence[int] | None
+    timeout: float
+
+    def claim_lines(self) -> int:
+        return sum(line.text.split()[0] == "claim" for line in self.text.lines)
+
+
+def _check_rules(
+    rules: list[RuleText], widths: Sequence[int] | None, options: Options, report: Report
+) -> Report:
+    if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
+        raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
+    report.versions = versions()
+    tasks = [_Task(rule, widths, options.timeout) for rule in rules if options.selects(rule.name)]
+    outcomes = run_tasks(
+        _run, tasks, options, lambda task: (task.claim_lines() + 1) * task.timeout + GRACE_SECONDS
+    )
+    for task, outcome in zip(tasks, outcomes):
+        if outcome is INTERRUPTED:
+            report.interrupted = True
+        elif isinstance(outcome, Lost):
+            report.results += _undecided(task.text, outcome.reason)
+        elif isinstance(outcome, InputError):
+            report.errors.append(outcome)
+        else:
+            report.results += outcome
+            report.notes += [f"{task.text.name} allows none of those widths, and was skipped"] * (not outcome)
+    if not (report.results or report.errors or report.interrupted):
+        cause = (
+            f"no rule's name matches {' or '.join(options.only)}"
+            if rules and not tasks
+            else "no rule applies"
+        )
+        report.errors.append(InputError(f"nothing to check: {cause}"))
+    return report
+
+
+def _undecided(text: RuleText, reason: str) -> list[Result]:
+    with unit_of_work():
+        rule = read_rule(text)
+    file = text.header.file
+    return [
+        Result(
+            file,
+            claim.line,
+            rule.name,
+            claim.kind,
+            claim.subject,
+            claim.text,
+            Verdict.UNKNOWN,
+            rule.expected,
+            reason=reason,
+        )
+        for claim in rule.claims
+    ]
+
+
+def _run(task: _Task) -> list[Result] | InputError:
+    with unit_of_work():
+        try:
+            return check_rule(read_rule(task.text), task.text, task.widths, task.timeout)
+        except InputError as error:
+            return error
+
+
+def check_rule(rule: Rule, text: RuleText, asked: Sequence[int] | None, timeout: float) -> list[Result]:
+    widths = rule.listed_widths if asked is None else asked
+    cases = cases_for(rule.problem, [claim.statement for claim in rule.claims], widths)
+    if not cases:
+        return []
+    setting = Setting(rule.problem, Solver(), cases)
+    start = time.monotonic()
+    setting.solver.session.deadline = start + timeout
+    vacuity = Vacuity()
+    try:
+        vacuity = survey(setting)
+        if vacuity.total:
+            return [_vacuous(rule, text, claim, setting, widths, start) for claim in rule.claims]
+    except (OutOfTime, Unsupported):
+        pass
+    shared_seconds = (time.monotonic() - start) / len(rule.claims)
+    results = []
+    for claim in rule.claims:
+        decision, seconds = decide_in_time(setting, claim, timeout)
+        result = result_of(text.header.file, rule.name, claim, decision, seconds + shared_seconds, setting)
+        if result.verdict is Verdict.PROVED:
+            result = _with_coverage(result, setting, widths, vacuity)
+        if result.counterexample is not None:
+            result = replace(
+                result, counterexample=replace(result.counterexample, source=_alone(text, claim))
+            )
+        # Holding at a few widths does not contradict a rule that expects to fail at some.
+        is_partial = asked is not None and rule.problem.width_names and result.verdict is Verdict.PROVED
+        results.append(_described(result, rule, Verdict.PROVED if is_partial else rule.expected))
+    return results
+
+
+def _described(result: Result, rule: Rule, expected: Verdict) -> Result:
+    return replace(result, expected=expected, where=rule.where, about=rule.about, source=rule.source)
+
+
+def _with_coverage(
+    result: Result, setting: Setting, widths: Sequence[int] | None, vacuity: Vacuity
+) -> Result:
+    if not setting.problem.width_names:
+        covered = result.widths
+    else:
+        covered = "all" if widths is None else sorted({case.size()[1] for case in setting.cases})
+    wide = [case.size()[1] for case in vacuity.empty if case.parameters]
+    reason = (
+        f"no run meets the assumptions from i{min(wide)} up"
+        if wide and len(setting.problem.width_names) == 1
+        else None
+    )
+    if not vacuity.runs and setting.problem.assumptions:
+        reason = "no run that meets the assumptions was found, so they may contradict each other"
+    return replace(result, widths=covered, vacuous_widths=first_widths(vacuity.empty), reason=reason)
+
+
+def _vacuous(
+    rule: Rule, text: RuleText, claim: Claim, setting: Setting, widths: Sequence[int] | None, start: float
+) -> Result:
+    culprits = contradictory_assumptions(setting)
+    reason = "every run has undefined behaviour"
+    if culprits:
+        quoted = " and ".join(f"`{culprit}`" for culprit in culprits)
+        reason = f"no run meets {quoted}{' together' * (len(culprits) > 1)}"
+    result = Result(
+        text.header.file, claim.line, rule.name, claim.kind, claim.subject, claim.text, Verdict.VACUOUS
+    )
+    result = _with_coverage(result, setting, widths, Vacuity(runs=True))
+    return _described(replace(result, reason=reason, seconds=time.monotonic() - start), rule, rule.expected)
+
+
+def _alone(text: RuleText, claim: Claim) -> str:
+    """The rule's text with no other claim."""
+    own = [line for line in text.lines if line.number == claim.line or line.text.split()[0] != "claim"]
+    return "\n".join(
+        [*[line.text for line in text.shared], f"rule {text.name}", *[line.text for line in own]]
+    )

@@ -1,0 +1,62 @@
+"""From a decision to a result."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..prove.decide import Decision, decide
+from ..prove.setting import Setting
+from ..results import Result, Verdict, spell_widths
+from ..scev.claims import Claim
+from ..scev.width_cases import WidthCase
+from ..solve.session import z3_version
+from ..version import __version__
+
+
+def versions() -> dict[str, str]:
+    return {"scevsmt": __version__, "z3": z3_version()}
+
+
+def decide_in_time(setting: Setting, claim: Claim, timeout: float) -> tuple[Decision, float]:
+    start = time.monotonic()
+    setting.solver.session.deadline = start + timeout
+    return decide(setting, claim.statement), time.monotonic() - start
+
+
+def first_widths(cases: Iterable[WidthCase]) -> list[int]:
+    """The first named width of each concrete case."""
+    return sorted({case.size()[1] for case in cases if case.values and not case.parameters})
+
+
+def own_widths(setting: Setting, claim: Claim) -> list[int]:
+    """The width of what a claim is about, where no width is symbolic."""
+    parts = claim.statement.walk()
+    phis = (
+        setting.problem.function.blocks[claim.subject].phis
+        if claim.subject in setting.scopes.flow.loops
+        else []
+    )
+    is_literal = all(part.op == "const" or part.is_condition for part in parts)
+    widths = [each.width for each in (*(phis if is_literal else ()), *reversed(parts))]
+    return [width for width in widths if isinstance(width, int)][:1]
+
+
+def result_of(
+    file: str, unit: str, claim: Claim, decision: Decision, seconds: float, setting: Setting
+) -> Result:
+    result = Result(file, claim.line, unit, claim.kind, claim.subject, claim.text, decision.verdict)
+    result = replace(result, method=decision.method, seconds=seconds, reason=decision.reason)
+    found = decision.counterexample
+    if not setting.problem.width_names:
+        return replace(result, widths=own_widths(setting, claim), counterexample=found)
+    if found is not None:
+        return replace(result, widths=list(found.witness.widths.values())[:1], counterexample=found)
+    if decision.verdict is Verdict.UNKNOWN:
+        covered = first_widths(decision.covered)
+        symbolic = [f"from i{case.size()[1]} up" for case in decision.covered if case.parameters]
+        places = " and ".join(filter(None, [f"at {spell_widths(covered)}" * bool(covered), *symbolic[:1]]))
+        if places and len(setting.problem.width_names) > 1:
+            places += ", for some of the other widths"
+        scope = f"it holds for every trip count {places}" if places else "no width is covered"
+        return replace(result, widths=covered, reason=f"{decision.reason}; {scope}")
+    return result

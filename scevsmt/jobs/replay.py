@@ -1,0 +1,73 @@
+"""`replay`: run saved counterexamples in the interpreter."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from ..interpret import replay as interpreter
+from ..interpret.machine import Ending
+from ..prove.decide import Decision
+from ..prove.setting import Setting, cases_for
+from ..results import Report, Result, Verdict
+from ..rules.outline import outline
+from ..rules.rule import Rule, read_rule
+from ..scev.width_cases import WidthCase
+from ..semantics.probes import probes_of
+from ..semantics.state import Unsupported
+from ..solve.ladder import Solver
+from ..source import MAX_WIDTH, InputError
+from .inputs import Paths, find_files
+from .outcome import result_of, versions
+from .saved import Saved, load
+from .workers import unit_of_work
+
+_NO_FAILURE = {
+    Ending.UNDEFINED: "the run has undefined behaviour, so it shows nothing",
+    Ending.EXCLUDED: "the run breaks an assumption, so it shows nothing",
+    Ending.INCONCLUSIVE: "the run could not be followed to its end",
+}
+
+
+def replay(paths: Paths) -> Report:
+    """Run saved counterexamples. A claim that does not fail again is `unknown`: one run proves nothing."""
+    report = Report(versions=versions())
+    for path in find_files(paths, (".json",), report.errors):
+        try:
+            with unit_of_work():
+                report.results.append(_replay(path, load(path)))
+        except InputError as error:
+            report.errors.append(error)
+    return report
+
+
+def _case(path: Path, saved: Saved, rule: Rule) -> WidthCase:
+    widths, function = saved.witness.widths, rule.problem.function
+    allowed = cases_for(rule.problem, [], [width for width in widths.values() if 0 < width <= MAX_WIDTH])
+    case = next((case for case in allowed if case.widths == widths and not case.parameters), None)
+    if case is None:
+        raise InputError(f"the witness's widths, {widths}, are not ones that its rule allows", str(path))
+    for name in saved.witness.inputs:
+        if name not in function.definitions:
+            raise InputError(f"the witness gives a value for {name}, which its rule does not have", str(path))
+    return case
+
+
+def _replay(path: Path, saved: Saved) -> Result:
+    start = time.monotonic()
+    rule = read_rule(outline(saved.source, f"{path} (its rule)")[0])
+    claim, case = replace(rule.claims[0], text=saved.claim, line=0), _case(path, saved, rule)
+    setting = Setting(rule.problem, Solver(), [case])
+    try:
+        program = setting.program(case, probes_of(claim.statement, setting.scopes))
+        outcome = interpreter.replay(program, saved.witness, setting.solver)
+    except Unsupported as error:
+        raise InputError(f"cannot be run: {error}", str(path)) from None
+    if isinstance(outcome, tuple):
+        decision = Decision(outcome[0], "replay", counterexample=replace(outcome[1], source=saved.source))
+    else:
+        decision = Decision(Verdict.UNKNOWN, "replay")
+    result = result_of(str(path), saved.unit, claim, decision, time.monotonic() - start, setting)
+    if isinstance(outcome, tuple):
+        return replace(result, expected=result.verdict)
+    assert outcome.ending is not None
+    return replace(result, reason=_NO_FAILURE.get(outcome.ending, "the claim holds in this run"))

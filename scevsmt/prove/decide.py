@@ -1,0 +1,187 @@
+"""Decide one claim: prove it in every case of the widths, or find the narrowest run that fails it."""
+
+from dataclasses import dataclass, field
+
+from ..results import Counterexample, Verdict
+from ..scev.dispositions import has_disposition
+from ..scev.expr import Expr
+from ..scev.width_cases import WidthCase
+from ..semantics.probes import probes_of
+from ..semantics.state import Unsupported
+from ..solve.ladder import NORMAL, THOROUGH, Budget, Method
+from ..solve.session import OutOfTime
+from ..source import MAX_WIDTH
+from .models import search_by_models
+from .search import Search
+from .setting import Setting
+
+FEW_INPUTS = 5_000
+MANY_INPUTS = 80_000
+SAMPLED_RUNS = 100
+FIRST_SAMPLES = 8
+PATIENCE = 3
+_COMMON_WIDTHS = (16, 32, 64, 128)
+
+
+@dataclass
+class Decision:
+    """`covered` lists the cases that were proved, which matters where not all were."""
+
+    verdict: Verdict
+    method: str | None = None
+    reason: str | None = None
+    counterexample: Counterexample | None = None
+    covered: list[WidthCase] = field(default_factory=list)
+
+
+def decide(setting: Setting, statement: Expr) -> Decision:
+    if statement.op in ("invariant", "computable", "uniform"):
+        loop = setting.scopes.loop(statement.data, statement)
+        if has_disposition(statement.op, statement.args[0], loop, setting.scopes):
+            return Decision(Verdict.PROVED, "structure")
+        return Decision(Verdict.UNKNOWN, reason="the expression does not have that shape")
+    decider = _Decider(setting, statement)
+    try:
+        return decider.decide()
+    except Unsupported as error:
+        return Decision(Verdict.UNSUPPORTED, reason=str(error))
+    except OutOfTime:
+        return decider.conclude("the time limit passed")
+    except RecursionError:
+        return decider.conclude("the function's values are nested too deeply")
+
+
+class _Decider:
+    """Once a witness that needs poison is found, only a failure that needs none is still looked for."""
+
+    def __init__(self, setting: Setting, statement: Expr) -> None:
+        self._setting = setting
+        self._probes = probes_of(statement, setting.scopes)
+        self._proved: dict[WidthCase, Method] = {}
+        self._tried: dict[WidthCase, Budget] = {}
+        self._searches: dict[WidthCase, Search] = {}
+        self._guesses: list[WidthCase] = []
+        self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
+
+    @property
+    def _is_refuted(self) -> bool:
+        return Verdict.REFUTED in self._found
+
+    def _open(self) -> list[WidthCase]:
+        return [] if self._is_refuted else [case for case in self._setting.cases if case not in self._proved]
+
+    def decide(self) -> Decision:
+        for case in self._setting.cases:
+            self._settle(case, NORMAL)
+        for sample in self._samples()[:FIRST_SAMPLES] + self._guesses:
+            self._settle(sample, NORMAL)
+        for case in self._open():
+            self._settle(case, THOROUGH)
+        for case in self._open():
+            members = case.members() if case.parameters else None
+            if members is not None and all(self._settle(member, THOROUGH) for member in members):
+                self._proved[case] = max(
+                    (self._proved[member] for member in members), default=Method.NORMALISE
+                )
+        self._scan(self._samples() + self._guesses)
+        self._narrow()
+        if self._found or self._open():
+            return self.conclude("no proof was found, and no run that fails it")
+        for case in self._setting.cases:
+            self._setting.obligations(case).knowledge.learn(self._probes)
+        return Decision(Verdict.PROVED, str(max(self._proved[case] for case in self._setting.cases)))
+
+    def conclude(self, reason: str) -> Decision:
+        for verdict in (Verdict.REFUTED, Verdict.POISON_ONLY):
+            if verdict in self._found:
+                return Decision(verdict, self._found[verdict][2], counterexample=self._found[verdict][1])
+        searches = self._searches.values()
+        obstacle = next(
+            (each.obstacle for each in searches if each.obstacle and not each.saw_valid_run), None
+        )
+        if obstacle is not None:
+            return Decision(
+                Verdict.UNSUPPORTED, reason=f"no proof was found, and every run depends on {obstacle}"
+            )
+        runs = sum(search.runs for search in searches)
+        tried = f" in {runs} tried" if runs and reason.endswith("fails it") else ""
+        return Decision(
+            Verdict.UNKNOWN, reason=reason + tried, covered=sorted(self._proved, key=WidthCase.size)
+        )
+
+    def _samples(self) -> list[WidthCase]:
+        return sorted(
+            (each for case in self._open() if case.parameters for each in case.samples()), key=WidthCase.size
+        )
+
+    def _scan(self, samples: list[WidthCase]) -> None:
+        """Width by width. After a few undecided ones in a row, only the common widths."""
+        misses = 0
+        for sample in samples:
+            if misses < PATIENCE or sample.size()[0] in _COMMON_WIDTHS:
+                misses = 0 if self._settle(sample, NORMAL) and misses < PATIENCE else misses + 1
+
+    def _narrow(self) -> None:
+        """Look below a refutation that was found by jumping ahead."""
+        if not self._is_refuted:
+            return
+        found = self._found[Verdict.REFUTED]
+        below = [each for case in self._setting.cases if case not in self._proved for each in case.samples()]
+        del self._found[Verdict.REFUTED]
+        try:
+            self._scan(sorted((each for each in below if each.size() < found[0].size()), key=WidthCase.size))
+        finally:
+            self._found.setdefault(Verdict.REFUTED, found)
+
+    def _settle(self, case: WidthCase, budget: Budget) -> bool:
+        """Work on one case. True if it is proved."""
+        if (
+            not self._is_refuted
+            and case not in self._proved
+            and self._tried.get(case) not in (budget, THOROUGH)
+        ):
+            self._tried[case] = budget
+            was_weak = bool(self._found)
+            if not self._prove(case, budget) and not case.parameters:
+                self._refute(case, budget)
+                if self._found and not was_weak and not self._is_refuted and not self._prove(case, budget):
+                    self._refute(case, budget)
+        return case in self._proved
+
+    def _prove(self, case: WidthCase, budget: Budget) -> bool:
+        obligations = self._setting.obligations(case)
+        strong = bool(self._found)
+        probes = self._search(case).program.claim if strong and not case.parameters else self._probes
+        attempt = obligations.prove(probes, budget, strong)
+        if attempt.method is not None:
+            self._proved[case] = attempt.method
+        elif attempt.guess is not None and case.parameters:
+            values = {name: attempt.guess.model.get(term, 0) for name, term in obligations.parameters.items()}
+            guess = case.narrowed(dict(values))
+            self._guesses += [guess] if guess is not None and guess.size()[0] <= MAX_WIDTH else []
+        return attempt.method is not None
+
+    def _search(self, case: WidthCase) -> Search:
+        if case not in self._searches:
+            self._searches[case] = self._setting.search(case, self._probes)
+        return self._searches[case]
+
+    def _refute(self, case: WidthCase, budget: Budget) -> None:
+        search, obligations = self._search(case), self._setting.obligations(case)
+        inputs, method = search.input_count(), "exhaustive"
+        is_first = search.runs == 0
+        if inputs <= FEW_INPUTS if is_first else budget is THOROUGH and FEW_INPUTS < inputs <= MANY_INPUTS:
+            if search.exhaust():
+                self._proved[case] = Method.EXHAUSTIVE
+                return
+        elif is_first:
+            method = "sampling"
+            search.sample(SAMPLED_RUNS)
+            search.shrink()
+        for strong in (True, False):
+            if not search.is_refuted and (strong or not (search.best or self._found)):
+                before = search.best
+                search_by_models(obligations, search, budget, strong)
+                method = method if search.best is before else "model"
+        if confirmed := search.confirmed():
+            self._found.setdefault(confirmed[0], (case, confirmed[1], method))

@@ -1,0 +1,88 @@
+"""Turn the solver's models into runs. A model is only a guess: the interpreter decides."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..results import Witness
+from ..semantics.probes import Probe
+from ..solve.ladder import Budget
+from ..solve.lemmas import Model
+from ..solve.session import Status
+from ..terms.evaluate import evaluate
+from ..terms.term import Role, Term, all_of, eq, serial_of, variables
+from .obligations import EVERYTHING, LOOK_AHEAD, Obligations
+from .search import Search
+
+MAX_CHOICES = 70
+RETRIES = 3
+# How many iterations to allow, and how many of them to spell out.
+_DEPTHS = ((2, 2), (8, 8), (300, 1), (None, 1))
+
+
+def witness_from(model: Model, obligations: Obligations) -> Witness:
+    inputs: dict[str, int | None] = {}
+    by_iteration: dict[str, dict[int, int | None]] = {}
+    for term in model:
+        frame, instruction = obligations.run.origins.get(term, (None, None))
+        if frame is None or instruction is None or instruction.name is None or instruction.op == "phi":
+            continue
+        supplied = frame.unknowns[instruction]
+        value = None if model.get(supplied.poison) else model.get(supplied.bits, 0)
+        if value is not None and instruction.is_pointer and supplied.bits not in model:
+            continue
+        if instruction.op in ("argument", "global", "alloca"):
+            inputs[instruction.name] = value
+        else:
+            k = min(max(evaluate(frame.k, model), 0), MAX_CHOICES)
+            by_iteration.setdefault(instruction.name, {}).setdefault(k, value)
+    choices = {
+        name: [values[min(each for each in values if each >= k)] for k in range(max(values) + 1)]
+        for name, values in by_iteration.items()
+    }
+    return Witness(obligations.case.widths, inputs, choices)
+
+
+def _short(formula: Term, limit: int | None) -> Term:
+    numbers = [term for term in sorted(variables(formula), key=serial_of) if term.data.role is Role.ITERATION]
+    return formula if limit is None else all_of([formula, *[k <= limit for k in numbers]])
+
+
+def _formulas(
+    obligations: Obligations, probe: Probe, probes: Sequence[Probe], strong: bool
+) -> Iterator[Term]:
+    goal = obligations.goal(probe, strong)
+    base = EVERYTHING if obligations.is_small else replace(LOOK_AHEAD, hops=6, max_facts=300)
+    has_loops = bool(obligations.run.flow.loops)
+    for limit, unrolled in _DEPTHS if has_loops else _DEPTHS[-1:]:
+        if unrolled <= 2 or obligations.is_small:
+            formula = obligations.formula(
+                probe.point, goal, replace(base, unrolled=unrolled), probes, not strong
+            )
+            yield _short(formula & obligations.no_poison_supplied(formula) if strong else formula, limit)
+
+
+def follow(formula: Term, obligations: Obligations, search: Search, budget: Budget) -> None:
+    """Run the formula's models, a few at most, until the search has what it wants."""
+    before = search.best
+    for _ in range(RETRIES):
+        answer = obligations.decide(formula, budget)
+        if answer.status is Status.UNSAT or (answer.status is Status.UNKNOWN and not answer.model):
+            return
+        witness = witness_from(answer.model, obligations)
+        machine = search.attempt(witness, to_the_end=True)
+        for seed in (1, 2, 3) if machine.world.is_open and search.best is before else ():
+            search.attempt(witness, seed)
+        supplied = [term for term in answer.model if term.op == "var" and term.data.name in witness.inputs]
+        if search.best is not before or answer.status is Status.UNKNOWN or not supplied:
+            return
+        formula &= ~all_of(eq(term, answer.model[term]) for term in supplied)
+
+
+def search_by_models(obligations: Obligations, search: Search, budget: Budget, strong: bool) -> None:
+    probes = search.program.claim
+    for formulas in zip(*[_formulas(obligations, probe, probes, strong) for probe in probes]):
+        for formula in formulas:
+            follow(formula, obligations, search, budget)
+            if search.is_refuted or (search.best is not None and not strong):
+                search.shrink()
+                return

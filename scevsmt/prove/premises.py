@@ -1,0 +1,407 @@
+"""Choose the facts about a run that bear on one goal.
+
+Every fact holds of every run without undefined behaviour that meets the assumptions, so any choice is
+sound. A good choice is only quicker.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+from ..ir.flow import Loop
+from ..ir.function import Instruction
+from ..scev.scope import Point
+from ..semantics.calls import has_last_iteration
+from ..semantics.judge import judge
+from ..semantics.probes import Probe
+from ..semantics.state import Unsupported
+from ..terms.term import (
+    FALSE,
+    TRUE,
+    ZERO,
+    Role,
+    Term,
+    all_of,
+    conjuncts,
+    const,
+    implies,
+    serial_of,
+    variables,
+)
+from .crossings import crossings
+from .frames import Activation, Frame, Run
+
+
+class Kind(Enum):
+    CONTROL = "a condition that was tested, an assumption or a lemma"
+    DEFINEDNESS = "the absence of undefined behaviour"
+
+
+class Fact(NamedTuple):
+    guard: Term
+    statement: Term
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Scope:
+    """How widely to look. Each of `hops` rounds takes the facts that share a variable with what is
+    already there; one last round takes those that add no variable."""
+
+    hops: int = 0
+    induction: bool = False
+    follows_definedness: bool = False
+    looks_ahead: bool = False
+    unrolled: int = 0
+    max_facts: int = 60
+    takes_all: bool = False
+
+
+class FactIndex:
+    def __init__(self, facts: Iterable[Fact] = ()) -> None:
+        self.facts: list[Fact] = []
+        self.by_variable: dict[Term | None, list[Fact]] = {}
+        self.add(facts)
+
+    def add(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            self.facts.append(fact)
+            for term in variables(fact.statement) or (None,):
+                self.by_variable.setdefault(term, []).append(fact)
+
+
+def _facts(guard: Term, statement: Term, kind: Kind) -> list[Fact]:
+    return [] if guard is FALSE else [Fact(guard, part, kind) for part in conjuncts(statement)]
+
+
+def probe_facts(probe: Probe, frame: Frame) -> list[Fact]:
+    """That the probe does not fail, in a frame of its own loop."""
+    fails = judge(probe, frame).fails
+    return _facts(frame.passes(probe.point), ~fails, Kind.CONTROL)
+
+
+class Knowledge:
+    """What is known of one symbolic run. `lemmas` are the probes of claims that have been proved of it."""
+
+    def __init__(self, run: Run, assumptions: Sequence[Probe]) -> None:
+        self.run, self.assumptions = run, assumptions
+        self._probes: dict[object, list[Probe]] = {}
+        self._indexes: dict[Frame, tuple[FactIndex, int]] = {}
+        self._implied: dict[Term, tuple[set[Term], FactIndex]] = {}
+        self._blocks: dict[object, list[str]] = {}
+        for label, loop in run.flow.innermost.items():
+            self._blocks.setdefault(loop, []).append(label)
+        self.learn(assumptions)
+
+    def learn(self, probes: Iterable[Probe]) -> None:
+        for probe in probes:
+            self._probes.setdefault(self.run.flow.innermost[probe.point.block], []).append(probe)
+
+    def about(self, frame: Frame) -> FactIndex:
+        index, done = self._indexes.get(frame) or (FactIndex(self._definedness(frame)), 0)
+        probes = self._probes.get(frame.loop, [])
+        for probe in probes[done:]:
+            try:
+                index.add(probe_facts(probe, frame))
+            except Unsupported:
+                if probe in self.assumptions:
+                    raise
+        self._indexes[frame] = index, len(probes)
+        return index
+
+    def _definedness(self, frame: Frame) -> Iterator[Fact]:
+        for label in self._blocks[frame.loop]:
+            for instruction in self.run.function.blocks[label].instructions:
+                if instruction.op in _MAY_BE_UNDEFINED:
+                    effect = frame.effect(instruction)
+                    for undefined, index in ((effect.undefined, 0), (effect.undefined_after, 1)):
+                        if undefined is not FALSE:
+                            reached = frame.passes(Point(label, instruction.index + index))
+                            yield from self._defined(instruction, reached, undefined)
+
+    @staticmethod
+    def _defined(instruction: Instruction, reached: Term, undefined: Term) -> list[Fact]:
+        if undefined is TRUE:
+            return [Fact(TRUE, ~reached, Kind.DEFINEDNESS)]
+        is_stated = instruction.op in ("call", "argument", "global", "alloca") and instruction.width is None
+        return _facts(reached, ~undefined, Kind.CONTROL if is_stated else Kind.DEFINEDNESS)
+
+    def implied_by(self, condition: Term) -> tuple[set[Term], FactIndex]:
+        """Each part of a conjunction, nested conjunctions included, and its leaves as facts."""
+        if condition not in self._implied:
+            leaves = conjuncts(condition)
+            parts, stack = set(leaves), [condition]
+            while stack:
+                part = stack.pop()
+                if part.op == "and" and part not in parts:
+                    parts.add(part)
+                    stack += part.args
+            self._implied[condition] = parts, FactIndex(Fact(TRUE, leaf, Kind.CONTROL) for leaf in leaves)
+        return self._implied[condition]
+
+
+_MAY_BE_UNDEFINED = frozenset(
+    {"argument", "global", "alloca", "load", "store", "call", "invoke", "callbr", "br", "switch", "ret"}
+    | {"unreachable", "udiv", "sdiv", "urem", "srem"}
+)
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Facts, to be used where `condition` holds. It implies everything in `known`."""
+
+    index: FactIndex
+    condition: Term
+    known: Sequence[set[Term]]
+
+
+class _Union:
+    def __init__(self, sets: Sequence[set[Term]]) -> None:
+        self._sets = sets
+
+    def __contains__(self, term: object) -> bool:
+        return any(term in each for each in self._sets)
+
+
+class Premises:
+    """The facts for a goal at `point` in `frame`. The probes of `hypothesis` are taken to hold in
+    earlier iterations, which is sound when the goal is that one of them fails for the first time."""
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        frame: Frame,
+        point: Point,
+        scope: Scope,
+        hypothesis: Sequence[Probe],
+        horizon: Term,
+    ) -> None:
+        self._horizon = horizon
+        self._knowledge, self._run, self._scope, self._hypothesis = (
+            knowledge,
+            knowledge.run,
+            scope,
+            hypothesis,
+        )
+        self._chain = frame.outwards()
+        known, tested = knowledge.implied_by(frame.passes(point))
+        self._here = _Source(tested, TRUE, [known])
+        self._sources = [self._here]
+        self._opened: set[Frame] = set()
+        self._stays: dict[Frame, _Source] = {}
+        self._earlier: set[Frame] = set()
+        self._surveyed: set[Activation] = set()
+        self._relevant: dict[Term, None] = {}
+        self._defined: set[tuple[Frame, Instruction]] = set()
+        self._chosen: dict[Term, None] = {}
+        self._taken: set[tuple[Term, Term]] = set()
+        self._axioms: list[Term] = []
+
+    def select(self, goal: Term) -> Term:
+        for frame in self._chain:
+            self._open(frame)
+        self._note(goal)
+        for hop in range(self._scope.hops + 1):
+            before = len(self._chosen), len(self._sources)
+            may_grow = hop < self._scope.hops
+            if may_grow:
+                self._expand()
+            self._gather(may_grow)
+            if before == (len(self._chosen), len(self._sources)):
+                break
+        return all_of([*self._axioms, *self._chosen])
+
+    def _note(self, term: Term) -> None:
+        self._relevant.update(
+            dict.fromkeys(sorted(variables(term).difference(self._relevant), key=serial_of))
+        )
+
+    def _choose(self, formula: Term) -> None:
+        if formula is not TRUE:
+            self._chosen[formula] = None
+
+    def _context(self, frame: Frame) -> _Source:
+        """The nearest iteration around the frame that is known to take its backedge, or else the goal."""
+        return next((self._stays[each] for each in frame.outwards() if each in self._stays), self._here)
+
+    def _residue(self, guard: Term, source: _Source) -> Term:
+        known = source.known[0] if len(source.known) == 1 else _Union(source.known)
+        return source.condition & all_of(conjuncts(guard, known))
+
+    def _open(self, frame: Frame) -> None:
+        if frame in self._opened:
+            return
+        self._opened.add(frame)
+        context = self._context(frame)
+        self._sources.append(_Source(self._knowledge.about(frame), context.condition, context.known))
+        if self._earlier.intersection(frame.outwards()):
+            own = [
+                probe
+                for probe in self._hypothesis
+                if self._run.flow.innermost[probe.point.block] is frame.loop
+            ]
+            index = FactIndex(fact for probe in own for fact in probe_facts(probe, frame))
+            self._sources.append(_Source(index, context.condition, context.known))
+        activation = frame.activation
+        if activation and any(
+            probe.first_iteration_of == activation.loop.header for probe in self._knowledge.assumptions
+        ):
+            self._open(activation.at(ZERO))
+
+    def _stay(self, frame: Frame, condition: Term, is_earlier: bool = False) -> None:
+        """Use that the frame takes its backedge wherever `condition` holds."""
+        if frame in self._stays or frame in self._chain:
+            return
+        assert frame.activation is not None
+        outer = self._context(frame.activation.parent)
+        known, tested = self._knowledge.implied_by(frame.takes_backedge)
+        reached = self._knowledge.implied_by(frame.is_reached)[0]
+        source = _Source(tested, self._residue(condition, outer), [known, *outer.known])
+        # That the frame is reached follows from the condition, and would only add its bounds.
+        own = FactIndex(fact for fact in tested.facts if fact.statement not in reached)
+        self._stays[frame] = source
+        self._sources.append(_Source(own, source.condition, source.known))
+        if is_earlier:
+            self._earlier.add(frame)
+        self._opened.discard(frame)
+        self._open(frame)
+
+    def _expand(self) -> None:
+        """Bring in the frames and definitions that the relevant variables belong to."""
+        scope = self._scope
+        for term in list(self._relevant):
+            frame, instruction = self._run.origins[term]
+            self._open(frame)
+            is_header_phi = (
+                instruction is not None
+                and instruction.op == "phi"
+                and instruction.block in self._run.flow.loops
+            )
+            if (
+                instruction is not None
+                and instruction.op == "phi"
+                and (frame, instruction) not in self._defined
+            ):
+                is_numbered = frame.k.op == "var"
+                if not is_header_phi or (
+                    scope.induction and (is_numbered or (scope.looks_ahead and self._is_previous(frame)))
+                ):
+                    self._defined.add((frame, instruction))
+                    self._choose(self._unfold(frame, instruction))
+            if scope.induction and frame.activation is not None and frame.k.op == "var":
+                self._step_back(frame)
+        for frame in self._chain if scope.looks_ahead else ():
+            if frame.activation is not None:
+                self._survey(frame.activation, frame)
+        for frame in sorted(self._opened, key=lambda each: each.k.serial) if scope.looks_ahead else ():
+            if frame in self._chain or (scope.takes_all and frame not in self._stays):
+                for loop in frame.loop.children if frame.loop else self._top_loops():
+                    self._survey_if_relevant(frame.child(loop))
+        for term in list(self._chosen):
+            self._note(term)
+
+    def _unfold(self, frame: Frame, phi: Instruction) -> Term:
+        """A phi's definition, with what is known of the frame's being reached taken out."""
+        known = self._here.known[0]
+        parts = []
+        for part in conjuncts(frame.definition(phi)):
+            negated = part.args[0] if part.op == "or" and part.args[0].op == "not" else None
+            if negated is not None and len(part.args) == 2:
+                part = implies(all_of(conjuncts(negated.args[0], known)), part.args[1])
+            parts.append(part)
+        return all_of(parts)
+
+    def _is_previous(self, frame: Frame) -> bool:
+        return frame in self._earlier and frame.k.op == "sum" and min(frame.k.data) == -1
+
+    def _top_loops(self) -> list[Loop]:
+        return [loop for loop in self._run.flow.loops.values() if loop.parent is None]
+
+    def _step_back(self, frame: Frame) -> None:
+        assert frame.activation is not None
+        if frame.activation.at(frame.k - 1) not in self._stays:
+            self._stay(
+                frame.activation.at(frame.k - 1), frame.is_reached & (frame.k >= 1), frame in self._chain
+            )
+            self._note(frame.k)
+
+    def _survey_if_relevant(self, activation: Activation) -> None:
+        if activation in self._surveyed:
+            return
+        frames = (activation.at(ZERO), activation.last)
+        touches = (
+            term in self._relevant for frame in frames for term in self._knowledge.about(frame).by_variable
+        )
+        if self._scope.takes_all or activation.endless in self._relevant or any(touches):
+            self._survey(activation, None)
+
+    def _survey(self, activation: Activation, current: Frame | None) -> None:
+        """How the activation starts and ends. `current` is the goal's frame in it, if it has one."""
+        if activation in self._surveyed:
+            return
+        self._surveyed.add(activation)
+        last, entered = activation.last, activation.entered
+        context = self._context(activation.parent)
+        self._axioms.append(implies(activation.endless, last.k >= self._horizon))
+        if has_last_iteration(activation.loop, self._run.function):
+            self._axioms.append(~activation.endless)
+        if current is not None and current is not last:
+            self._axioms.append(activation.goes_past(current.k - 1))
+        numbers = [const(i) for i in range(self._scope.unrolled + 1)]
+        numbers += crossings(current or last)
+        for k in numbers:
+            self._stay(activation.at(k), entered & (k >= 0) & activation.goes_past(k))
+            self._opened.discard(activation.at(k))
+            self._sources.append(
+                _Source(self._knowledge.about(activation.at(k)), context.condition, context.known)
+            )
+            self._opened.add(activation.at(k))
+        self._open(last)
+        self._step_back(last)
+        ending = [Fact(entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
+        ending += _facts(entered & activation.endless, self._rest(last), Kind.CONTROL)
+        if current is not None and current is not last and activation.loop not in self._run.flow.irreducible:
+            ending.append(
+                Fact(TRUE, implies(self._rest(current), activation.goes_past(current.k)), Kind.CONTROL)
+            )
+            ending += _facts(activation.goes_past(current.k), self._rest(current), Kind.CONTROL)
+            self._open(activation.at(current.k + 1))
+        self._sources.append(_Source(FactIndex(ending), context.condition, context.known))
+        self._note(last.k)
+        self._note(activation.endless)
+
+    def _rest(self, frame: Frame) -> Term:
+        """That a frame which is reached takes its backedge."""
+        return all_of(conjuncts(frame.takes_backedge, (frame.is_reached,)))
+
+    def _gather(self, may_grow: bool) -> None:
+        scope, relevant = self._scope, self._relevant
+        keys: list[Term | None] = [None, *relevant]
+        found: list[Term] = []
+        for source in self._sources:
+            by_variable = source.index.by_variable
+            everything = scope.takes_all and may_grow
+            for fact in (
+                source.index.facts if everything else [f for key in keys for f in by_variable.get(key, ())]
+            ):
+                if (source.condition, fact.statement) in self._taken or len(self._chosen) >= scope.max_facts:
+                    continue
+                grows = may_grow and (fact.kind is Kind.CONTROL or scope.follows_definedness)
+                if not grows and not all(term in relevant for term in variables(fact.statement)):
+                    continue
+                guard = self._residue(fact.guard, source)
+                if guard is source.condition:
+                    self._taken.add((guard, fact.statement))
+                elif not scope.looks_ahead and not self._is_plain(guard):
+                    continue
+                formula = implies(guard, fact.statement)
+                if formula not in self._chosen:
+                    self._choose(formula)
+                    found.append(formula)
+        for formula in found:
+            self._note(formula)
+
+    def _is_plain(self, guard: Term) -> bool:
+        """Whether a guard could follow from what is already there."""
+        return all(term in self._relevant or term.data.role is Role.ITERATION for term in variables(guard))

@@ -1,0 +1,81 @@
+"""The phrases that every view for people shares."""
+
+import re
+
+from ..results import Counterexample, Report, Result, Verdict, spell_widths
+
+MAX_INPUTS = 12
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Users' text, with what a terminal would act on spelled out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(result: Result) -> str:
+    """The verdict, and the widths that it is about."""
+    found = result.counterexample
+    if found is not None and len(found.witness.widths) > 1:
+        widths = ", ".join(f"{name} = {width}" for name, width in found.witness.widths.items())
+    elif result.widths == "all":
+        widths = f"all widths where {result.where}" if result.where else "all widths"
+    else:
+        widths = "" if result.verdict is Verdict.UNKNOWN else spell_widths(result.widths)
+    text = f"{result.verdict} at {widths}" if widths else str(result.verdict)
+    if result.vacuous_widths:
+        text += f" (vacuous at {spell_widths(result.vacuous_widths)})"
+    if result.expected is not Verdict.PROVED:
+        text += ", as expected" if result.verdict is result.expected else f", but expected {result.expected}"
+    return text
+
+
+def _value(value: int | None) -> str:
+    return "poison" if value is None else str(value)
+
+
+def _listed(parts: list[str]) -> str:
+    return ", ".join(parts[:MAX_INPUTS]) + (
+        f" and {len(parts) - MAX_INPUTS} more" if parts[MAX_INPUTS:] else ""
+    )
+
+
+def account(result: Result, found: Counterexample) -> list[tuple[str, str]]:
+    """A counterexample as labelled lines."""
+    witness = found.witness
+    inputs = [f"{name} = {_value(value)}" for name, value in witness.inputs.items()]
+    inputs += [
+        f"{name} = {' then '.join(map(_value, values[:6]))}" for name, values in witness.choices.items()
+    ]
+    lines = [("input", _listed(inputs))] if inputs else []
+    if witness.memory:
+        lines.append(
+            (
+                "memory",
+                _listed([f"[{place:#x}] = {_value(byte)}" for place, byte in sorted(witness.memory.items())]),
+            )
+        )
+    because = f", because {found.because}" if found.because else ""
+    if result.kind == "relation" and found.claimed[0] not in "t<[e":
+        lines += [("left", found.claimed), ("right", found.actual)] + [("where", found.because)] * bool(
+            because
+        )
+    elif result.kind in ("flag", "relation", "range"):
+        lines += [("says", found.claimed), ("really", found.actual + because)]
+    else:
+        lines += [("says", found.claimed + because), ("really", found.actual)]
+    if found.ending != "returns":
+        after = f", after {plural(witness.stop, 'call')} that did" if witness.stop else ""
+        lines.append(("ending", found.ending + after))
+    if found.replay == "accelerated":
+        lines.append(("replay", "accelerated: the middle iterations were skipped on a checked certificate"))
+    return lines + [("note", note) for note in found.notes]
+
+
+def totals(report: Report) -> str:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary().items())
+    return f"{plural(len(report.results), 'claim')}: {counts}" if counts else "No results"

@@ -1,0 +1,1 @@
+"""SCEV expressions, their notation and scope, and the claims made with them."""

@@ -1,0 +1,238 @@
+"""Lemmas about the products of an integer encoding. Each is true of all integers.
+
+A few are stated at once. The rest are stated only when a model of the linear relaxation breaks them.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from ..terms.operations import MAX_EXPONENT
+from ..terms.term import ONE, Term
+from .integers import IntegerEncoding, Relation, numeral
+from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, times
+
+Model = dict[Term, int]
+Split = tuple[Term, Term, Term]  # factor, cofactor, product
+
+MAX_EAGER_PAIRS = 30
+MAX_LEMMAS_A_ROUND = 60
+MAX_PRODUCTS = 160
+_STEPS = (0, 1, -1, 2, -2)
+
+
+def _sign(value: int) -> int:
+    return -1 if value < 0 else 1
+
+
+def _scaled(c: int, text: str) -> str:
+    return text if c == 1 else f"(* {numeral(c)} {text})"
+
+
+class Lemmas:
+    def __init__(self, encoding: IntegerEncoding) -> None:
+        self._encoding = encoding
+        self._splits: list[Split] = []
+        self._seen = 0
+        self._stated: set[str] = set()
+        self._scalings: list[tuple[Relation, Term, Poly]] = []
+
+    def _state(self, lemma: str) -> int:
+        if lemma in self._stated:
+            return 0
+        self._stated.add(lemma)
+        self._encoding.state(lemma)
+        return 1
+
+    def _signs(self, factor: Term) -> tuple[int, ...]:
+        return (1,) if self._encoding.normal.intervals.of(factor)[0] >= 0 else (1, -1)
+
+    def introduce(self) -> None:
+        """State the sign of each new product, and its order against others that share a factor."""
+        products, name = self._encoding.products, self._encoding.name
+        first = len(self._splits)
+        while self._seen < len(products):
+            product = products[self._seen]
+            self._seen += 1
+            atoms = factors(product)
+            sizes = range(1, len(atoms)) if len(atoms) <= 4 else (1, len(atoms) - 1)
+            for factor in dict.fromkeys(monomial_of(c) for n in sizes for c in combinations(atoms, n)):
+                rest = cofactor(product, factor)
+                assert rest is not None
+                x, a, xa = name(factor), name(rest), name(product)
+                self._splits.append((factor, rest, product))
+                self._state(f"(and (=> (= {a} 0) (= {xa} 0)) (=> (= {a} 1) (= {xa} {x})))")
+                for sign in self._signs(factor):
+                    for direction in self._signs(rest):
+                        self._against_constant((factor, rest, product), sign, direction, 1)
+                    self._against_constant((factor, rest, product), sign, 1, 2)
+        pairs = [
+            (one, other)
+            for i, one in enumerate(self._splits)
+            if i >= first
+            for other in self._splits[:i]
+            if one[0] is other[0]
+        ]
+        for one, other in pairs[:MAX_EAGER_PAIRS]:
+            for sign in self._signs(one[0]):
+                for step in (0, 1):
+                    self._shared(one, other, sign, step)
+                    self._shared(other, one, sign, step)
+
+    def _against_constant(self, split: Split, sign: int, direction: int, bound: int) -> int:
+        """x >= 0 and a >= bound give xa >= bound * x, where x and a may be negated."""
+        x, a, xa = map(self._encoding.name, split)
+        x = _scaled(sign, x)
+        return self._state(
+            f"(=> (and (>= {x} 0) (>= {_scaled(direction, a)} {numeral(bound)}))"
+            f" (>= {_scaled(sign * direction, xa)} {_scaled(bound, x)}))"
+        )
+
+    def _shared(self, one: Split, other: Split, sign: int, step: int) -> int:
+        return self._ordered(one, other, (sign, 1, sign, 1), step, 0)
+
+    def _ordered(self, one: Split, other: Split, signs: tuple[int, ...], step: int, shift: int) -> int:
+        """x >= y >= 0, a + shift >= 0 and a >= b + step give xa + shift*x >= yb + (step + shift)*y.
+
+        `signs` negates x, a, y and b.
+        """
+        name = self._encoding.name
+        x, a, y, b = (_scaled(s, name(term)) for s, term in zip(signs, (*one[:2], *other[:2])))
+        xa, yb = _scaled(signs[0] * signs[1], name(one[2])), _scaled(signs[2] * signs[3], name(other[2]))
+        larger = "" if x == y else f" (or (= {x} {y}) (and (>= {x} {y}) (>= {a} {numeral(-shift)})))"
+        return self._state(
+            f"(=> (and (>= {y} 0) (>= {a} (+ {b} {numeral(step)})){larger})"
+            f" (>= (+ {xa} {_scaled(shift, x)}) (+ {yb} {_scaled(step + shift, y)})))"
+        )
+
+    def refine(self, model: Model) -> bool:
+        """State the simplest lemmas that the model breaks. False if it breaks none."""
+        wrong = [split for split in self._splits if model[split[0]] * model[split[1]] != model[split[2]]]
+        for families in (
+            (
+                self._broken_bounds(wrong, model),
+                self._broken_orders(wrong, model, True),
+                self._broken_scalings(model),
+            ),
+            (self._broken_orders(wrong, model, False),),
+        ):
+            stated = 0
+            for family in families:
+                limit = stated + MAX_LEMMAS_A_ROUND
+                for new in family:
+                    stated += new
+                    if stated >= limit:
+                        break
+            if stated:
+                return True
+        return False
+
+    def _broken_bounds(self, wrong: list[Split], model: Model) -> Iterator[int]:
+        for split in wrong:
+            x, a, xa = (model[term] for term in split)
+            for sign in (1, -1) if x == 0 else (_sign(x),):
+                direction = sign if xa < x * a else -sign
+                for bound in _STEPS:
+                    if direction * a >= bound and sign * direction * xa < bound * sign * x:
+                        yield self._against_constant(split, sign, direction, bound)
+                        break
+
+    def _broken_orders(self, wrong: list[Split], model: Model, equal_factors: bool) -> Iterator[int]:
+        is_wrong = set(wrong)
+        for one in self._splits:
+            for other in self._splits:
+                x, y = model[one[0]], model[other[0]]
+                if (abs(x) == abs(y)) != equal_factors or abs(x) < abs(y) or one[2] is other[2]:
+                    continue
+                if one in is_wrong or other in is_wrong:
+                    yield self._break_order(one, other, model)
+
+    def _break_order(self, one: Split, other: Split, model: Model) -> int:
+        (x, a, xa), (y, b, yb) = ([model[term] for term in split] for split in (one, other))
+        sx, sy, x, y = _sign(x), _sign(y), abs(x), abs(y)
+        same = x == y
+        for sa, sb in ((1, 1), (1, -1), (-1, 1), (-1, -1)) if same else ((_sign(a), _sign(b)),):
+            if same and (sa, sb) != (1, 1) and sa * a < 0 and sb * b < 0:
+                continue
+            for shift in (0,) if same else (0, -1):
+                if same or sa * a + shift >= 0:
+                    gap = sx * sa * xa + shift * x - sy * sb * yb - shift * y
+                    for step in _STEPS if same else _STEPS[:3]:
+                        if sa * a >= sb * b + step and gap < step * y:
+                            return self._ordered(one, other, (sx, sa, sy, sb), step, shift)
+        return 0
+
+    def _broken_scalings(self, model: Model) -> Iterator[int]:
+        def value(poly: Poly) -> int:
+            return sum([c * model[monomial] for monomial, c in poly.items()])
+
+        for relation, factor, scaled in self._scalings:
+            gap, sign = value(relation.poly), _sign(model[factor])
+            if (
+                (gap == 0 and value(scaled) != 0)
+                if relation.is_equation
+                else (gap >= 0 > sign * value(scaled))
+            ):
+                yield self._scale(relation, factor, scaled, sign)
+
+    def _scale(self, relation: Relation, factor: Term, scaled: Poly, sign: int) -> int:
+        text = self._encoding.text
+        if relation.is_equation:
+            return self._state(f"(=> (= {text(relation.poly)} 0) (= {text(scaled)} 0))")
+        premise = f"(>= {text(relation.poly)} 0) (>= {text({factor: sign})} 0)"
+        return self._state(f"(=> (and {premise}) (>= {_scaled(sign, text(scaled))} 0))")
+
+    def multiply_through(self, new_products: int) -> bool:
+        """Multiply each relation by the factors that already multiply one of its monomials, if that
+        takes no more than `new_products` new ones. False if nothing could be added."""
+        encoding = self._encoding
+        partners: dict[Term, dict[Term, None]] = {}
+        for factor, rest, _ in self._splits:
+            partners.setdefault(rest, {})[factor] = None
+        done = {(frozenset(r.poly.items()), r.is_equation, factor) for r, factor, _ in self._scalings}
+        before, known = len(self._scalings), set(encoding.names)
+        for relation in list(encoding.relations):
+            if len(relation.poly) < 2 or (len(relation.poly) == 2 and ONE in relation.poly and new_products):
+                continue
+            for factor in {f: None for monomial in relation.poly for f in partners.get(monomial, ())}:
+                key = (frozenset(relation.poly.items()), relation.is_equation, factor)
+                scaled = times(relation.poly, {factor: 1})
+                missing = [monomial for monomial in scaled if monomial not in known]
+                room = not missing or len(encoding.products) < MAX_PRODUCTS
+                small = all(len(factors(monomial)) <= 4 for monomial in missing)
+                if key not in done and len(missing) <= new_products and room and small:
+                    done.add(key)
+                    encoding.text(scaled)
+                    self._scalings.append((relation, factor, scaled))
+                    if relation.is_equation:
+                        self._scale(relation, factor, scaled, 1)
+        self.introduce()
+        return len(self._scalings) > before
+
+    def pin(self, model: Model) -> bool:
+        """Give each wrong product and power its real value at the model's point. This closes in on
+        a true model, but may never end. False if all are right."""
+        stated = 0
+        name = self._encoding.name
+        for split in self._splits:
+            x, a, xa = (model[term] for term in split)
+            if x * a != xa:
+                for sign in self._signs(split[0]):
+                    stated += self._against_constant(split, sign, 1, a)
+                    stated += self._against_constant(split, sign, -1, -a)
+        for atom in [term for term in self._encoding.names if term.op == "pow2"]:
+            exponent = sum(c * model[m] for m, c in poly_of(atom.args[0]).items())
+            e, p = self._encoding.term(atom.args[0]), name(atom)
+            for i in {min(max(exponent, 0), MAX_EXPONENT >> 4), max(model[atom], 1).bit_length() - 1}:
+                stated += self._state(
+                    f"(or (and (< {e} {i}) (<= (* 2 {p}) {1 << i})) (and (= {e} {i}) (= {p} {1 << i}))"
+                    f" (and (> {e} {i}) (>= {p} {2 << i})))"
+                )
+        return stated > 0
+
+    def definitions(self) -> str:
+        """What each product really is, for Z3's own non-linear solver."""
+        name = self._encoding.name
+        return "".join(
+            f"(assert (= {name(product)} (* {' '.join(map(name, product.args))})))"
+            for product in self._encoding.products
+        )

@@ -1,0 +1,86 @@
+"""A conversation with Z3 in SMT-LIB text, which is several times cheaper than building its objects."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+_VALUE = re.compile(r"\((\w+)\s+(?:\(-\s+(\d+)\)|([#\w]+))\)")
+_NO_TIMEOUT = 2**32 - 1
+
+
+class Status(Enum):
+    SAT = "sat"
+    UNSAT = "unsat"
+    UNKNOWN = "unknown"
+
+
+class OutOfTime(Exception):
+    """The wall-clock limit has passed."""
+
+
+def z3_version() -> str:
+    import z3
+
+    return str(z3.get_version_string())
+
+
+def _number(text: str) -> int:
+    if text in ("true", "false"):
+        return text == "true"
+    return int(text.replace("#", "0"), 0)
+
+
+class Session:
+    """One Z3 context, made on first use. Work is limited by Z3's step count, so load changes no answer."""
+
+    def __init__(self) -> None:
+        self.deadline: float | None = None
+
+    def check_time(self) -> None:
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    @cached_property
+    def _context(self) -> Any:
+        import z3
+
+        return z3.Context()
+
+    def send(self, commands: str) -> str:
+        import z3
+
+        try:
+            return str(z3.Z3_eval_smtlib2_string(self._context.ref(), commands))
+        except z3.Z3Exception as error:
+            # Z3 reports a limit that is reached outside its search as an error.
+            if not re.search("cancel|resource|limit|timeout", str(error)):
+                raise
+            return Status.UNKNOWN.value
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        self.send("(push)")
+        try:
+            yield
+        finally:
+            self.send("(pop)")
+
+    def check(self, commands: str, steps: int, tactic: str = "") -> Status:
+        self.check_time()
+        left = _NO_TIMEOUT if self.deadline is None else (self.deadline - time.monotonic()) * 1000 + 1
+        check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
+        limits = f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(left, 1), _NO_TIMEOUT))})"
+        answer = self.send(f"{commands}{limits}{check}(set-option :rlimit 0)").split()
+        status = Status(answer[0])
+        if status is Status.UNKNOWN:
+            self.check_time()
+        return status
+
+    def values(self, names: Sequence[str]) -> dict[str, int]:
+        """The last model's values of integer, Boolean and bit-vector constants."""
+        text = self.send(f"(get-value ({' '.join(names)}))") if names else ""
+        return {name: -int(minus) if minus else _number(plain) for name, minus, plain in _VALUE.findall(text)}

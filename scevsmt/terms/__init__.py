@@ -1,0 +1,1 @@
+"""Width-generic terms, and their evaluation on integers and on numpy lanes."""
