@@ -73,6 +73,8 @@ class _DraftReader:
             if IR_ENTITY.match(line.text):
                 draft.ir.append(line)
                 continue
+            if keyword == "if":
+                tokens.fail("`if` picks among the forms of a rule, and this rule has no `for` line")
             if keyword not in _KEYWORDS:
                 close = get_close_matches(keyword, _KEYWORDS, 1)
                 hint = f"`{close[0]}`" if close else "a keyword, such as `forall`, `assume` or `claim`"

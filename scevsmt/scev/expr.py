@@ -23,7 +23,7 @@ FLAGS = ("nuw", "nsw", "nw", "nusw", "nssw")
 NO_FLAGS: frozenset[str] = frozenset()
 
 # What each condition holds in `data`, beside its operands:
-#   compare: a predicate.  flags, pow2, divides, is-poison, not, all, any, implies, iff: nothing.
+#   compare: a predicate.  flags, pow2, divides, samesign, is-poison, not, all, any, implies, iff: nothing.
 #   in: nothing; the operands are a value and the two ends, or the value alone for the empty set.
 #   value, exit-value: an instruction's name.  count: a `Count`.  multiple: (loop, number).
 #   invariant, computable, uniform: a loop.  at: (entry, backedge, exit or block; a label).
@@ -32,7 +32,7 @@ NO_FLAGS: frozenset[str] = frozenset()
 CONDITIONS = frozenset(
     {"compare", "flags", "pow2", "divides", "is-poison", "in", "not", "all", "any", "implies", "iff"}
     | {"value", "exit-value", "count", "multiple", "invariant", "computable", "uniform", "at", "given"}
-    | {"expandable"}
+    | {"expandable", "samesign"}
 )
 
 

@@ -35,6 +35,8 @@ _PSEUDO_VALUES = {"count-of": "count", "trips-of": "trips", "exit-of": "exit"}
 _SIZES = frozenset({"sizeof", "alignof", "offsetof"})
 _PLAIN_FLAGS = frozenset({"nuw", "nsw", "u nuw", "u nsw"})
 _FUNCTIONS = BIT_COUNTS | {"pow2", "poison", "select", "count", "trips", "exit", "iteration"}
+_FUNCTIONS |= {"abs", "binomial", "samesign"}
+_MAX_BINOMIAL = 64
 
 
 class Notation:
@@ -224,6 +226,21 @@ class Notation:
             then = self.expression()
             tokens.expect(",")
             return self._node("select", start, condition, then, self.expression())
+        if function == "abs":
+            value = self.expression()
+            negated = self._node("sub", start, self._node("const", start, data=0), value)
+            return self._node("smax", start, value, negated)
+        if function == "samesign":
+            left = self.expression()
+            tokens.expect(",")
+            return self._node("samesign", start, left, self.expression())
+        if function == "binomial":
+            top = self.expression()
+            tokens.expect(",")
+            index, bottom = tokens.index, tokens.number()
+            if not 0 <= bottom <= _MAX_BINOMIAL:
+                tokens.fail(f"expected a number from 0 up to the limit of {_MAX_BINOMIAL}", index)
+            return self._node("binomial", start, top, data=bottom)
         if function in ("pow2", "poison") or function in BIT_COUNTS:
             return self._node("is-poison" if function == "poison" else function, start, self.expression())
         name = tokens.name("an instruction, such as `%i`" if function == "exit" else "a loop, such as `%L`")

@@ -19,13 +19,15 @@ def show(expr: Expr, typed: bool = False) -> str:
     if op in CASTS:
         source = type_name(expr.args[0].known_width) if op in ("zext", "sext", "trunc") else "ptr"
         return f"({op} {source} {args[0]} to {type_name(expr.known_width)})"
-    if op in BIT_COUNTS or op in ("pow2", "select", "is-poison"):
+    if op in BIT_COUNTS or op in ("pow2", "select", "is-poison", "samesign"):
         return f"{op.removeprefix('is-')}({', '.join(args)})"
     match op:
         case "name":
             return str(data)
         case "rec":
             return f"{{{',+,'.join(args)}}}{flags}<{data}>"
+        case "binomial":
+            return f"binomial({args[0]}, {data})"
         case "compare":
             return f" {_SPELLING[data]} ".join(args)
         case "flags":

@@ -65,7 +65,7 @@ class Typer:
         width: Width | None = None
         if expr.op in ("value", "exit-value"):
             width = self.width_of_name(expr.data, expr)
-        elif expr.op in ("compare", "divides", "in"):
+        elif expr.op in ("compare", "divides", "in", "samesign"):
             width = self._shared_width(expr.args) or self._fallback(expr)
         elif expr.op == "count" and self.natural_width(count := expr.args[0]) is None:
             # A count is a natural number, so a plain one is never wrapped.

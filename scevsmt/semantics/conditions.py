@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..ir.function import VSCALE
 from ..scev.expr import CASTS, Expr
 from ..terms.bits import in_range, is_power_of_two, leading_zeros, trailing_zeros, wrap
-from ..terms.term import FALSE, TRUE, ZERO, Term, all_of, any_of, eq, ite, pow2
+from ..terms.term import FALSE, TRUE, ZERO, Term, all_of, any_of, choose, eq, ite, pow2
 from .arithmetic import EXTREMES, binary, cast, compare, extreme
 from .flags import flags_hold, recurrence_at
 from .state import State, Unsupported, Value
@@ -65,6 +65,10 @@ def _value(expr: Expr, state: State) -> Value:
             return Value(extreme("umin", operands, width), poison, traps)
         case "tz" | "lz":
             return Value((trailing_zeros if op == "tz" else leading_zeros)(operands[0], width), poison, traps)
+        case "binomial":
+            # An iteration's number is a natural number, which is not wrapped first.
+            top = state.iteration(expr.args[0].data) if expr.args[0].op == "iteration" else operands[0]
+            return Value(wrap(choose(top, expr.data), width), poison, traps)
         case "UMAX" | "SMAX":
             return Value(pow2(width if op == "UMAX" else width - 1) - 1)
         case "SMIN":
@@ -114,6 +118,9 @@ def truth_of(expr: Expr, state: State, through: Term | None = None) -> Truth:
             return _decided(compare(expr.data, args[0].bits, args[1].bits, width), args)
         case "pow2":
             return _decided(is_power_of_two(args[0].bits), args)
+        case "samesign":
+            half = pow2(state.width(expr.args[0].known_width) - 1)
+            return _decided(eq(args[0].bits < half, args[1].bits < half), args)
         case "divides":
             return _decided(eq(args[1].bits % args[0].bits, 0), args)
         case "in":
