@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from .jobs.audit import audit as audit
     from .jobs.check import catalogue as catalogue
     from .jobs.check import check as check
     from .jobs.check import check_text as check_text
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from .source import InputError as InputError
 
 _EXPORTS = {
+    "jobs.audit": ("audit",),
     "jobs.check": ("catalogue", "check", "check_text"),
     "jobs.options": ("Options",),
     "jobs.replay": ("replay",),

@@ -75,4 +75,5 @@ def report_to_json(report: Report) -> dict[str, Any]:
             for error in report.errors
         ],
         "notes": report.notes,
+        "lost": [asdict(claim) for claim in report.lost],
     }

@@ -19,6 +19,11 @@ class Verdict(StrEnum):
     UNSUPPORTED = "unsupported"
 
 
+KINDS = (
+    *("exact-count", "exit-count", "max-count", "symbolic-max", "predicated-count", "trip-multiple"),
+    *("value", "predicated-value", "exit-value", "flag", "range", "disposition"),
+    *("relation", "expandable", "refinement"),
+)
 UNDECIDED = frozenset({Verdict.UNKNOWN, Verdict.UNSUPPORTED})
 
 
@@ -62,6 +67,9 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Result:
+    """One claim's verdict. `location` is in the compiled source, and `cause` is the `title` of the failed
+    claim that this one most likely follows from."""
+
     file: str
     line: int
     unit: str
@@ -79,6 +87,12 @@ class Result:
     vacuous_widths: list[int] = field(default_factory=list)
     about: str | None = None
     source: str | None = None
+    location: str | None = None
+    cause: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} of {self.subject}: {self.claim}"
 
     def status(self, accepted: Collection[Verdict] = ()) -> int:
         """The exit status that this result alone would give."""
@@ -91,6 +105,18 @@ class Result:
         return 1
 
 
+@dataclass(frozen=True)
+class LostClaim:
+    """Something that the base claims, and the audited build no longer does."""
+
+    file: str
+    line: int
+    unit: str
+    kind: str
+    subject: str
+    claim: str
+
+
 @dataclass
 class Report:
     """What a command found. `errors` are the inputs that it could not use; `notes` are for people."""
@@ -100,6 +126,8 @@ class Report:
     notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
+    lost: list[LostClaim] = field(default_factory=list)
+    command: str = "check"
 
     def summary(self) -> dict[Verdict, int]:
         counts = Counter(result.verdict for result in self.results)

@@ -116,7 +116,7 @@ def write_output(text: str) -> None:
         sys.exit(2)
 
 
-def publish(report: Report, format: str, folder: Path | None = None) -> None:
+def publish(report: Report, format: str, folder: Path | None = None, everything: bool = False) -> None:
     """Save the counterexamples, then write the report to stdout and the diagnostics to stderr."""
     if folder is not None:
         try:
@@ -124,13 +124,15 @@ def publish(report: Report, format: str, folder: Path | None = None) -> None:
         except InputError as error:
             report.errors.append(error)
     if report.results or format != "text" or not report.errors:
-        write_output(render(report, format))
+        write_output(render(report, format, everything))
     for message in (*report.notes, *report.errors):
         complain(message)
     if report.interrupted:
         complain("Interrupted: the results above are those that were finished.")
 
 
-def finish(report: Report, format: str, folder: Path | None, accepted: Collection[Verdict]) -> NoReturn:
-    publish(report, format, folder)
+def finish(
+    report: Report, format: str, folder: Path | None, accepted: Collection[Verdict], everything: bool = False
+) -> NoReturn:
+    publish(report, format, folder, everything)
     sys.exit(report.exit_status(accepted))

@@ -39,7 +39,7 @@ class Layout:
     """A `target datalayout` string, over LLVM's defaults. Sizes are in bytes."""
 
     def __init__(self, text: str = "") -> None:
-        self.big_endian = "E" in text.split("-")
+        self.text, self.big_endian = text, "E" in text.split("-")
         self._alignments = {"i": {1: 8, 8: 8, 16: 16, 32: 32, 64: 32}, "f": {}, "v": {}, "a": {0: 8}}
         self._pointers: dict[int, tuple[int, ...]] = {0: (64, 64, 64)}
         for kind, number, rest in re.findall(r"(?:^|-)([pifva])[ue]*(\d*)((?::\d+)+)", text):

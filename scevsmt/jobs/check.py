@@ -18,9 +18,7 @@ from ..source import MAX_WIDTH, InputError, read_text
 from .inputs import Paths, find_files
 from .options import Options
 from .outcome import decide_in_time, first_widths, result_of, versions
-from .workers import INTERRUPTED, Lost, run_tasks, unit_of_work
-
-GRACE_SECONDS = 20
+from .workers import GRACE_SECONDS, INTERRUPTED, Lost, run_tasks, unit_of_work
 
 
 def catalogue() -> Path:

@@ -34,7 +34,8 @@ class Decision:
     covered: list[WidthCase] = field(default_factory=list)
 
 
-def decide(setting: Setting, statement: Expr) -> Decision:
+def decide(setting: Setting, statement: Expr, quickly: bool = False) -> Decision:
+    """With `quickly`, only the cheap proofs are tried, and nothing is searched for."""
     if statement.op in ("invariant", "computable", "uniform"):
         loop = setting.scopes.loop(statement.data, statement)
         if has_disposition(statement.op, statement.args[0], loop, setting.scopes):
@@ -42,7 +43,7 @@ def decide(setting: Setting, statement: Expr) -> Decision:
         return Decision(Verdict.UNKNOWN, reason="the expression does not have that shape")
     decider = _Decider(setting, statement)
     try:
-        return decider.decide()
+        return decider.decide_quickly() if quickly else decider.decide()
     except Unsupported as error:
         return Decision(Verdict.UNSUPPORTED, reason=str(error))
     except OutOfTime:
@@ -85,6 +86,14 @@ class _Decider:
                 )
         self._scan(self._samples() + self._guesses)
         self._narrow()
+        return self._verdict()
+
+    def decide_quickly(self) -> Decision:
+        for case in self._setting.cases:
+            self._prove(case, NORMAL)
+        return self._verdict()
+
+    def _verdict(self) -> Decision:
         if self._found or self._open():
             return self.conclude("no proof was found, and no run that fails it")
         for case in self._setting.cases:

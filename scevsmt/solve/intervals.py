@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from math import factorial, gcd, inf
 
-from ..terms.operations import MAX_EXPONENT
 from ..terms.term import ONE, Term
 from .polynomials import combine, divides, exponent_of, linear_part, poly_of
 
 # The ends are integers, or infinite. Integers are never mixed with floats, which would round them.
 Interval = tuple[int | float, int | float]
+# Larger powers of two count as unbounded.
+MAX_EXPONENT = 8300
 EVERYTHING: Interval = (-inf, inf)
 
 

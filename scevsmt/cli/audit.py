@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import click
+
+from ..jobs.audit import audit
+from ..results import Verdict
+from .common import deciding_options, finish, with_progress
+
+
+@click.command("audit")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option("--opt", metavar="PROGRAM", help="The opt to audit. By default, the newest on PATH.")
+@click.option("--claims", metavar="FILE", help="Read the claims from a saved log of the printer.")
+@click.option("--checks", is_flag=True, help="Read the claims from each file's FileCheck lines.")
+@click.option("--base", metavar="PROGRAM", help="Keep only the claims that this opt does not make.")
+@click.option("--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option.")
+@click.option("--before", metavar="PIPELINE", help="Run these passes first.")
+@click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
+@deciding_options
+def command(
+    paths: tuple[str, ...],
+    opt: str | None,
+    claims: str | None,
+    checks: bool,
+    base: str | None,
+    opt_args: tuple[str, ...],
+    before: str | None,
+    everything: bool,
+    format: str,
+    only: tuple[str, ...],
+    folder: Path | None,
+    accept: set[Verdict],
+    jobs: int | None,
+    timeout: float,
+) -> None:
+    """Decide what LLVM claims about .ll or .bc files, or folders of them."""
+    if (opt is not None) + (claims is not None) + checks > 1:
+        raise click.UsageError("Claims come from one source: give only one of --opt, --claims and --checks.")
+    if (claims is not None or checks) and (base is not None or opt_args or before is not None):
+        raise click.UsageError("--base, --opt-arg and --before need a live opt, not --claims or --checks.")
+    with with_progress(only, timeout, jobs) as options:
+        report = audit(
+            paths,
+            opt=opt,
+            claims=claims,
+            checks=checks,
+            base=base,
+            opt_args=opt_args,
+            before=before,
+            options=options,
+        )
+    finish(report, format, folder, accept, everything)

@@ -1,0 +1,127 @@
+"""Decide all that was printed about one function."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+from ..ir.module import Module
+from ..ir.reader import read_function
+from ..llvm.claims import ClaimReader, Printed
+from ..llvm.compare import lost_claims, new_claims
+from ..prove.decide import Decision, decide
+from ..prove.setting import Setting
+from ..results import UNDECIDED, LostClaim, Result, Verdict
+from ..scev.claims import Problem
+from ..scev.expr import Expr
+from ..scev.printing import show
+from ..scev.width_cases import WidthCase
+from ..solve.ladder import Solver
+from ..source import InputError
+from .causes import with_causes
+from .outcome import own_widths
+from .sources import Unit
+
+# Proved claims are lemmas for later ones, so the most useful come first.
+_ORDER = ("exact-count", "exit-count", "symbolic-max", "max-count", "predicated-count")
+
+
+@dataclass
+class Audited:
+    results: list[Result] = field(default_factory=list)
+    lost: list[LostClaim] = field(default_factory=list)
+
+
+class FunctionAudit:
+    def __init__(self, unit: Unit, timeout: float) -> None:
+        self._unit, self._timeout = unit, timeout
+        self._function = read_function(Module(unit.ir), unit.name)
+        self._setting = Setting(Problem(self._function), Solver(), [WidthCase()])
+        self._decisions: dict[Expr, Decision] = {}
+        self._seconds: dict[Expr, float] = {}
+        self._printed = self._claims = ClaimReader(self._function, unit.entries).read()
+        self._lost: list[Printed] = []
+        if unit.base is not None:
+            base = ClaimReader(self._function, unit.base).read()
+            self._claims, self._lost = new_claims(self._printed, base), lost_claims(self._printed, base)
+
+    def run(self) -> Audited:
+        self._decide_all(self._claims)
+        if any(decision.verdict in UNDECIDED for decision in self._decisions.values()):
+            # What was not asked about, or was proved later, may be the missing lemma.
+            self._decide_all([claim for claim in self._printed if claim.kind in _ORDER])
+            for statement, decision in list(self._decisions.items()):
+                if decision.verdict is Verdict.UNKNOWN:
+                    self._decide(statement, last_try=True)
+        return self.report()
+
+    def _decide_all(self, claims: list[Printed]) -> None:
+        rank = self._function.flow.rank
+        definitions = self._function.definitions
+
+        def position(claim: Printed) -> tuple[int, ...]:
+            subject = definitions.get(claim.subject)
+            block, index = (subject.block, subject.index) if subject else (claim.subject, -1)
+            return (
+                rank.get(block, 0),
+                index,
+                _ORDER.index(claim.kind) if claim.kind in _ORDER else 9 - (claim.kind == "flag"),
+            )
+
+        for claim in sorted(claims, key=position):
+            for statement in claim.readings:
+                if statement not in self._decisions:
+                    self._decide(statement, last_try=False)
+
+    def _decide(self, statement: Expr, last_try: bool) -> None:
+        start = time.monotonic()
+        self._setting.solver.session.deadline = start + self._timeout
+        try:
+            self._decisions[statement] = decide(self._setting, statement, quickly=not last_try)
+        except InputError as error:
+            self._decisions[statement] = Decision(Verdict.UNSUPPORTED, reason=error.cause)
+        self._seconds[statement] = self._seconds.get(statement, 0) + time.monotonic() - start
+
+    def report(self, otherwise: str = "it was not reached") -> Audited:
+        unit = self._unit
+        results = [self._result(claim, otherwise) for claim in self._claims]
+        lost = [
+            LostClaim(unit.file, self._line(each), unit.title, each.kind, each.subject, each.text)
+            for each in self._lost
+        ]
+        return Audited(with_causes(results, self._claims), lost)
+
+    def _line(self, claim: Printed) -> int:
+        lines = self._unit.lines
+        return claim.line.number if lines is None else lines.get(claim.subject) or lines.get("", 0)
+
+    def _result(self, claim: Printed, otherwise: str) -> Result:
+        decisions = [
+            self._decisions.get(each) or Decision(Verdict.UNKNOWN, reason=otherwise)
+            for each in claim.readings
+        ]
+        verdicts = {decision.verdict for decision in decisions}
+        if not decisions:
+            decision = Decision(Verdict.UNSUPPORTED, reason=claim.problem)
+        elif len(verdicts) == 1 or verdicts == {Verdict.REFUTED, Verdict.POISON_ONLY}:
+            decision = max(decisions, key=lambda each: each.verdict is Verdict.POISON_ONLY)
+        else:
+            decision = Decision(Verdict.UNKNOWN, reason="the verdict depends on a width that is not printed")
+        found, widths = decision.counterexample, []
+        for statement, each in zip(claim.readings, decisions):
+            if each is decision:
+                widths = own_widths(self._setting, claim.claim(statement))
+                found = found and replace(found, source=self._rule(statement))
+                break
+        unit = self._unit
+        # Shared work is counted once.
+        seconds = sum(self._seconds.pop(statement, 0) for statement in claim.readings)
+        return Result(
+            unit.file, self._line(claim), unit.title, claim.kind, claim.subject, claim.text, decision.verdict,
+            widths=widths, method=decision.method, seconds=seconds, reason=decision.reason, counterexample=found,
+            location=unit.locations.get(claim.subject),
+        )  # fmt: skip
+
+    def _rule(self, statement: Expr) -> str:
+        """The function and the claim, as a rule."""
+        name = "-".join(self._unit.title.replace(";", " ").replace('"', " ").split()) or "unnamed"
+        lines = [line.text for line in self._unit.ir] + [f"claim {show(statement, typed=True)}"]
+        return "\n  ".join([f"rule {name}", *lines])

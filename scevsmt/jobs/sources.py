@@ -1,0 +1,133 @@
+"""From one IR file to its functions, each with what was printed about it."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..ir.module import Module
+from ..llvm.extract import extract_function
+from ..llvm.filecheck import checked_runs, read_checks
+from ..llvm.modules import canonical_text, inferred_layout, layout_of, module_of, read_source, with_layout
+from ..llvm.opt import SCEV_PRINTER, Opt
+from ..llvm.places import lines_in_file, source_locations
+from ..llvm.printer import Entry, Log, read_log
+from ..source import InputError, Line, read_text, split_lines
+from .options import Options
+
+# From this release `opt` writes opaque pointers, so its own output needs no upgrade.
+OPAQUE_POINTERS = 17
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where claims come from: `opt`, or else the log `claims`, or else the file's own FileCheck lines."""
+
+    opt: Opt | None = None
+    base: Opt | None = None
+    arguments: Sequence[str] = ()
+    before: str | None = None
+    claims: str | os.PathLike[str] | None = None
+
+
+@dataclass
+class Unit:
+    """One function, standing alone in `ir`. `lines` and `locations` place its names."""
+
+    file: str
+    name: str
+    ir: list[Line]
+    entries: list[Entry]
+    base: list[Entry] | None = None
+    lines: dict[str, int] | None = None
+    locations: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name)
+
+
+@dataclass
+class Prepared:
+    units: list[Unit] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+
+
+def title_of(function: str) -> str:
+    return function[1:].strip('"')
+
+
+def prepare(path: Path, source: Source, options: Options) -> Prepared:
+    file, content, prepared = str(path), read_source(path), Prepared()
+    written = Module(split_lines(content, file)) if isinstance(content, str) and not source.before else None
+
+    def add(module: Module, log: Log, base: Log | None = None, by_check_line: bool = False) -> None:
+        prepared.notes += [f"{file}: {line.text.strip()}" for line in log.stray[:5]]
+        for name in log.functions | (base.functions if base else {}):
+            if name not in module.bodies:
+                prepared.errors.append(
+                    InputError(f"the claims are about {name}, which this file does not define", file)
+                )
+            elif options.selects(title_of(name)):
+                unit = Unit(file, name, extract_function(module, name), log.functions.get(name, []))
+                unit.base = None if base is None else base.functions.get(name, [])
+                unit.lines = (
+                    None if by_check_line else lines_in_file(written, module, name) if written else {}
+                )
+                unit.locations = source_locations(module, name)
+                prepared.units.append(unit)
+
+    if source.opt is not None:
+        add(*_ask_opt(content, source.opt, source, options.timeout, file))
+    elif source.claims is not None:
+        log = read_log(split_lines(read_text(Path(source.claims)), os.fspath(source.claims)))
+        if not log.functions:
+            raise InputError(f"no output of `{SCEV_PRINTER}` in this file", os.fspath(source.claims))
+        add(module_of(_as_opt_saw_it(content, file), file), log)
+    elif isinstance(content, bytes):
+        raise InputError("bitcode has no FileCheck lines", file)
+    else:
+        lines = split_lines(content, file)
+        for run in checked_runs(lines):
+            text = _as_opt_saw_it(
+                content if run.triple is None else f'{content}\ntarget triple = "{run.triple}"', file
+            )
+            module = module_of(with_layout(text, run.layout or layout_of(text)), file)
+            if module.bodies:
+                add(module, read_checks(lines, run, module), by_check_line=True)
+    return prepared
+
+
+def _as_opt_saw_it(content: str | bytes, file: str) -> str:
+    """Recent releases infer a missing layout from the triple. Typed pointers are the mark of an old one."""
+    text = canonical_text(content, file)
+    if (
+        layout_of(text) is None
+        and isinstance(content, str)
+        and not re.search(r"^[^;\n]*[\w\]}]\*", content, re.MULTILINE)
+    ):
+        return with_layout(text, inferred_layout(text))
+    return text
+
+
+def _ask_opt(
+    content: str | bytes, opt: Opt, source: Source, timeout: float, file: str
+) -> tuple[Module, Log, Log | None]:
+    if source.before is not None:
+        # A run of its own, so that the printer sees nothing that those passes cached.
+        content = opt.run(content, source.before, source.arguments, timeout, file).module
+    output = opt.run(content, SCEV_PRINTER, source.arguments, timeout, file)
+    text = (
+        output.module
+        if opt.release >= OPAQUE_POINTERS
+        else canonical_text(output.module, f"{file} (as {opt.program} prints it)")
+    )
+    module, log = module_of(text, file), read_log(split_lines(output.log, opt.program))
+    if not output.module.strip():
+        raise InputError(f"{opt.program} printed no module, so it does not seem to be LLVM's `opt`", file)
+    if source.base is None:
+        return module, log, None
+    base = source.base.run(content, SCEV_PRINTER, source.arguments, timeout, file)
+    return module, log, read_log(split_lines(base.log, source.base.program))

@@ -1,0 +1,336 @@
+"""Turn the printer's entries into claims about one function."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+from ..ir.function import Function
+from ..ir.module import NAME
+from ..ir.widths import Width
+from ..scev.claims import Claim, Count
+from ..scev.expr import CASTS, COMPARISONS, Expr, conjunction
+from ..scev.notation import Notation
+from ..scev.printing import show
+from ..scev.typing import Typer
+from ..semantics.calls import intrinsic_of
+from ..source import InputError, Line
+from .filecheck import WILDCARD
+from .printer import OR_ZERO, Entry, LoopEntry, Unreadable, ValueEntry
+
+MAX_READINGS = 8
+_FIELD = re.compile(r'"[^"]*"|(?:^|(?<=[\s' + WILDCARD + r"]))(U:|S:|-->|Exits:|LoopDispositions:)")
+_RANGE = re.compile(r"\[(-?\d+),(-?\d+)\)")
+_DISPOSITION = re.compile(rf"(%{NAME}): (\w+)")
+_KINDS = {"exact": "exact-count", "max": "max-count", "symbolic max": "symbolic-max"}
+_COMPARISON_SIGNS = {predicate: sign for sign, predicate in COMPARISONS.items()}
+_NOTHING = frozenset({"full-set", "<<Unknown>>", "", WILDCARD})
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One claim of one printed line. `slot` tells it from the others of its kind about its subject.
+
+    It has several `readings` where the text leaves a width open, and none if it cannot be read.
+    """
+
+    kind: str
+    subject: str
+    slot: str
+    text: str
+    line: Line
+    readings: tuple[Expr, ...] = ()
+    problem: str | None = None
+
+    def claim(self, statement: Expr) -> Claim:
+        return Claim(self.kind, self.subject, self.text, statement)
+
+
+class _WidthIsOpen(Exception):
+    pass
+
+
+class ClaimReader:
+    def __init__(self, function: Function, entries: list[Entry]) -> None:
+        self._function, self._entries = function, entries
+        self._typer = Typer(function, self._no_width)
+        self._parsed: dict[str, Expr] = {}
+        self._flagged: dict[Expr, list[tuple[str, Expr]]] = {}
+        self._values: list[Expr] = []
+
+    @staticmethod
+    def _no_width(expr: Expr) -> Width:
+        raise _WidthIsOpen
+
+    def read(self) -> list[Printed]:
+        claims: list[Printed] = []
+        for entry in self._entries:
+            if isinstance(entry, Unreadable):
+                kind = "exact-count" if "count" in entry.line.text else "value"
+                claims.append(Printed(kind, "", "", entry.line.text.strip(), entry.line, (), entry.reason))
+            else:
+                claims += (
+                    self._value_claims(entry) if isinstance(entry, ValueEntry) else self._loop_claims(entry)
+                )
+        return claims
+
+    def _parse(self, text: str) -> Expr:
+        if text not in self._parsed:
+            if WILDCARD in text:
+                raise InputError("a FileCheck pattern leaves part of it open")
+            notation = Notation(Line(text))
+            self._parsed[text] = notation.expression()
+            notation.tokens.expect_end()
+        return self._parsed[text]
+
+    def _typed(self, text: str, width: Width | None) -> Expr:
+        try:
+            return self._typer(self._parse(text), width)
+        except _WidthIsOpen:
+            raise InputError("nothing says which instruction it is, or what its width is") from None
+
+    def _flag_claims(self, exprs: list[Expr], base: Printed) -> Iterator[Printed]:
+        """One for each flagged subexpression of the line."""
+        for expr in exprs:
+            if expr not in self._flagged:
+                self._flagged[expr] = [(show(part), part.own_flags()) for part in expr.walk() if part.flags]
+        for text, flags in dict(pair for expr in exprs for pair in self._flagged[expr]).items():
+            claim = Printed("flag", base.subject, "", text, base.line, (flags,))
+            if any(flag.startswith("u ") for flag in flags.args[0].flags):
+                claim = replace(
+                    claim, readings=(), problem="a flag that holds for one use only is not modelled"
+                )
+            yield claim
+
+    def _value_claims(self, entry: ValueEntry) -> Iterator[Printed]:
+        name = entry.instruction or ""
+        instruction = self._function.definitions.get(name)
+        if instruction is not None and instruction.block not in self._function.flow.rank:
+            return
+        marks = [match for match in _FIELD.finditer(entry.text) if match[1]]
+        starts, ends = (
+            [0, *[mark.end() for mark in marks]],
+            [*[mark.start() for mark in marks], len(entry.text)],
+        )
+        fields = [
+            (label, entry.text[a:b].strip())
+            for label, a, b in zip(["-->", *[m[1] for m in marks]], starts, ends)
+        ]
+        width = instruction.width if instruction else None
+        shown: list[Expr] = []
+        current = first = ""
+        base = Printed("value", name, "", "", entry.line)
+        for label, text in fields:
+            text = text.rstrip(f" {WILDCARD}") if label == "-->" and text[-2:-1] in ")> " else text
+            if label == "-->":
+                current, first = text, first or text
+            if text in _NOTHING or (label == "-->" and text == name):
+                continue
+            kind = {"-->": "value", "Exits:": "exit-value", "LoopDispositions:": "disposition"}.get(
+                label, "range"
+            )
+            slot = label + "'" * (current is not first and kind in ("value", "range"))
+            claim = Printed(kind, name, slot, text if label == "-->" else f"{label} {text}", entry.line)
+            try:
+                if instruction is None and (name or kind in ("value", "exit-value")):
+                    raise InputError(
+                        f"{name} is not in the function" if name else "nothing says which instruction it is"
+                    )
+                if kind == "disposition":
+                    yield from self._dispositions(claim, text, first, width)
+                    continue
+                expr = self._typed(current if kind == "range" else text, width)
+                shown += [expr] if kind != "range" else []
+                yield replace(claim, readings=(self._statement(claim, text, expr.without_flags(), first),))
+            except InputError as error:
+                yield replace(claim, problem=f"cannot be read: {error.cause}")
+        self._values += shown[:1]
+        yield from self._flag_claims(shown, base)
+
+    def _statement(self, claim: Printed, text: str, expr: Expr, first: str) -> Expr:
+        if claim.kind == "value":
+            return Expr("value", (expr,), claim.subject)
+        if claim.kind == "exit-value":
+            own = () if WILDCARD in first else (self._typed(first, expr.width).without_flags(),)
+            return Expr("exit-value", (expr, *own), claim.subject)
+        bounds = _RANGE.fullmatch(text)
+        if bounds is None and text != "empty-set":
+            raise InputError("expected a range")
+        ends = [Expr("const", (), int(end), expr.width) for end in (bounds.groups() if bounds else ())]
+        return Expr("in", (expr, *ends))
+
+    def _dispositions(self, claim: Printed, text: str, value: str, width: Width | None) -> Iterator[Printed]:
+        for loop, word in _DISPOSITION.findall(text):
+            if word != "Variant":
+                if word not in ("Invariant", "Computable", "Uniform"):
+                    raise InputError(f"{word} is not a disposition")
+                statement = Expr(word.lower(), (self._typed(value, width).without_flags(),), loop)
+                yield Printed("disposition", claim.subject, loop, f"{loop}: {word}", claim.line, (statement,))
+
+    def _loop_claims(self, entry: LoopEntry) -> Iterator[Printed]:
+        kind = (
+            "exit-count" if entry.exit and entry.what == "exact" else _KINDS.get(entry.what, "trip-multiple")
+        )
+        is_predicated = entry.predicates is not None
+        slot = f"{'predicated ' * is_predicated}{entry.what} {entry.exit[1] if entry.exit else ''}"
+        text = entry.text.removesuffix(OR_ZERO)
+        claim = Printed(
+            "predicated-count" if is_predicated else kind, entry.loop, slot, entry.text, entry.line
+        )
+        try:
+            if entry.loop not in self._function.flow.loops:
+                raise InputError(f"{entry.loop} is not the header of a loop")
+            if entry.what == "multiple":
+                if not text.isdecimal():
+                    raise InputError("expected a number")
+                if int(text) > 1:
+                    yield replace(claim, readings=(Expr("multiple", (), (entry.loop, int(text))),))
+                return
+            way_out = self._exit(entry)
+            count = Count(
+                entry.loop,
+                "eq" if entry.what == "exact" or text != entry.text else "ule",
+                way_out,
+                text != entry.text,
+            )
+            counts = self._counts(text, entry.loop)
+            predicates = [self._predicate(each, entry.loop) for each in dict.fromkeys(entry.predicates or ())]
+            readings = [
+                self._given(Expr("count", (value.without_flags(),), count), list(rest), entry)
+                for value, *rest in product(counts, *predicates)
+            ]
+            if len(readings) > MAX_READINGS:
+                raise InputError("the widths of its predicates cannot be told")
+        except InputError as error:
+            yield replace(claim, problem=f"cannot be read: {error.cause}")
+            return
+        place = f"exit {way_out}: " if way_out else ""
+        what = f"{entry.what}: " if is_predicated and entry.what != "exact" else ""
+        conditions = f" given {'; '.join(dict.fromkeys(entry.predicates))}" if entry.predicates else ""
+        yield replace(claim, text=f"{place}{what}{entry.text}{conditions}", readings=tuple(readings))
+        alternatives = [counts, *[[self._as_printed(reading) for reading in each] for each in predicates]]
+        for options in alternatives:
+            for parts in zip(*[list(self._flag_claims([option], claim)) for option in options]):
+                yield replace(
+                    parts[0], readings=tuple(reading for part in parts for reading in part.readings)
+                )
+
+    @staticmethod
+    def _as_printed(predicate: Expr) -> Expr:
+        """A predicate's expressions with their own flags, which are claims, and without the added ones."""
+        if predicate.op != "flags":
+            return predicate
+        return predicate.args[0].with_flags(predicate.args[0].flags - {"nusw", "nssw"})
+
+    def _given(self, count: Expr, predicates: list[Expr], entry: LoopEntry) -> Expr:
+        if not predicates:
+            return count
+        assumed = [
+            each.args[0].with_flags(each.args[0].flags & {"nusw", "nssw"}).own_flags()
+            if each.op == "flags"
+            else each.without_flags()
+            for each in predicates
+        ]
+        # LLVM's run-time check covers the predicated symbolic maximum.
+        others = [
+            e for e in self._entries if isinstance(e, LoopEntry) and e.loop == entry.loop and e.exit is None
+        ]
+        ranked = [(True, "symbolic max"), (True, "exact"), (False, "symbolic max")]
+        covering = [e for key in ranked for e in others if (e.predicates is not None, e.what) == key]
+        through = []
+        if (
+            entry.exit is None
+            and covering
+            and covering[0].text != entry.text
+            and entry.what != "symbolic max"
+        ):
+            through = [self._counts(covering[0].text.removesuffix(OR_ZERO), entry.loop)[-1].without_flags()]
+        return Expr("given", (count, conjunction(assumed), *through))
+
+    def _exit(self, entry: LoopEntry) -> str | None:
+        """Names are printed raw, and are empty for unnamed blocks: then the position tells."""
+        if entry.exit is None:
+            return None
+        (name, position), exiting = entry.exit, self._function.flow.loops[entry.loop].exiting
+        named = [label for label in exiting if name and label in (f"%{name}", f'%"{name}"')]
+        if named:
+            return named[0]
+        if position is None or position >= len(exiting) or (name and '"' not in exiting[position]):
+            raise InputError(f"nothing says which exiting block of {entry.loop} it is")
+        return exiting[position]
+
+    def _counts(self, text: str, loop: str) -> list[Expr]:
+        """The count at each width that it could have."""
+        parsed = self._parse(text)
+        if self._typer.natural_width(parsed) is not None:
+            return [self._typed(text, None)]
+        if parsed.op == "const" and parsed.data >= 0:
+            return [self._typed(text, max(parsed.data.bit_length(), 1))]
+        # From release 19 the constant maximum has a type, which is the count's.
+        maxima = [
+            e.text for e in self._entries if isinstance(e, LoopEntry) and (e.loop, e.what) == (loop, "max")
+        ]
+        stated = [int(match[1]) for text in maxima if (match := re.match(r"i(\d+) ", text))]
+        single = len(self._function.flow.loops[loop].exiting) == 1
+        return [
+            self._typed(text, width)
+            for width in self._fitting(parsed, stated[:single] or self._tested_widths(loop))
+        ]
+
+    @staticmethod
+    def _fitting(expr: Expr, widths: list[int]) -> list[int]:
+        """Literals are printed signed, which rules out the widths that they do not fit."""
+        literals = [part.data for part in expr.walk() if part.op == "const" and part.width is None]
+        least = max(((~value if value < 0 else value).bit_length() + 1 for value in literals), default=1)
+        fitting = sorted({width for width in widths if width >= max(least, 2)})
+        if not fitting:
+            raise InputError("its width cannot be told")
+        return fitting
+
+    def _tested_widths(self, loop: str) -> list[int]:
+        """The widths of all that the loop's exit tests are computed from."""
+        function, blocks = self._function, self._function.flow.loops[loop].blocks
+        found = [function.blocks[label].terminator for label in function.flow.loops[loop].exiting]
+        for each in found:
+            if each.op not in ("load", "call") or intrinsic_of(each):
+                sources = [function.definitions[operand.name] for operand in each.operands if operand.name]
+                found += [source for source in sources if source not in found and each.block in blocks]
+        return [each.width for each in found if isinstance(each.width, int)]
+
+    def _predicate(self, text: str, loop: str) -> list[Expr]:
+        """The predicate at each width that it could have."""
+        recurrence, added, flags = text.partition(" Added Flags: ")
+        if not added:
+            body = text.partition(" predicate: ")[2]
+            body = re.sub(
+                r" (eq|ne|[us][lg][te])\)? ", lambda match: f" {_COMPARISON_SIGNS[match[1]]} ", body
+            )
+            try:
+                return [self._typer(Notation(Line(body)).condition())]
+            except _WidthIsOpen:
+                raise InputError("the width of a predicate cannot be told") from None
+        parsed = self._parse(recurrence + flags)
+        if self._typer.natural_width(parsed) is not None:
+            widths = [self._typer.natural_width(parsed)]
+        else:
+            widths = list(self._fitting(parsed, self._extended_widths(parsed, loop)))
+        return [Expr("flags", (self._typer(parsed, width),)) for width in widths]
+
+    def _extended_widths(self, recurrence: Expr, loop: str) -> list[int]:
+        """A wrap predicate is there to take an extension off a recurrence, or off a phi that is cut."""
+        spelling = show(recurrence.without_flags())
+        extended = [
+            part.args[0] for value in self._values for part in value.walk() if part.op in ("zext", "sext")
+        ]
+        same = [
+            each.width for each in extended if each.op == "rec" and show(each.without_flags()) == spelling
+        ]
+        cut = [each.width for each in extended if each.op in CASTS]
+        blocks = [self._function.blocks[label] for label in self._function.flow.loops[loop].blocks]
+        casts = [
+            each.operands[0].width
+            for block in blocks
+            for each in block.instructions
+            if each.op in ("zext", "sext")
+        ]
+        return [width for width in same or cut + casts or self._tested_widths(loop) if isinstance(width, int)]

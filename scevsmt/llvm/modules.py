@@ -1,0 +1,117 @@
+"""Read a `.ll` or `.bc` file through LLVM's own parser, which verifies and upgrades it."""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from ..ir.module import Module
+from ..ir.verify import Rejected, parse_and_verify
+from ..source import MAX_NESTING, InputError, decode, read_bytes, split_lines
+
+BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_DEBUG_VERSION = '!"Debug Info Version"'
+_LAYOUT = re.compile(r'^[ \t]*target\s+datalayout\s*=\s*"([^"]*)".*\n?', re.MULTILINE)
+_TRIPLE = re.compile(r'^target triple = "([^"]+)"', re.MULTILINE)
+_DISASSEMBLE = """
+import sys, llvmlite.binding as llvm
+try:
+    module = llvm.parse_bitcode(sys.stdin.buffer.read())
+    module.verify()
+except RuntimeError as error:
+    sys.exit(str(error))
+sys.stdout.buffer.write(str(module).encode())
+"""
+
+
+@dataclass(frozen=True)
+class LoadedModule:
+    """`text` is canonical. `source` is the file's own text, or nothing for bitcode."""
+
+    text: str
+    module: Module
+    source: str | None
+
+
+def read_source(path: Path) -> str | bytes:
+    """Bitcode as it is, or text with plain line ends."""
+    data = read_bytes(path)
+    if data.startswith(BITCODE_MAGIC):
+        return data
+    text = re.sub(r"\r\n?", "\n", decode(data, str(path)))
+    if not text.strip():
+        raise InputError("the file is empty", str(path))
+    for line in re.finditer(rf"^.{{{MAX_NESTING},}}", text, re.MULTILINE):
+        brackets = re.findall(r"[][(){}<>]", re.sub(r'"[^"]*"|;.*', "", line[0]))
+        # LLVM's parser recurses on brackets, and would overflow its stack.
+        if max(accumulate(1 if bracket in "[({<" else -1 for bracket in brackets), default=0) > MAX_NESTING:
+            number = text.count("\n", 0, line.start()) + 1
+            raise InputError(f"nested deeper than the limit of {MAX_NESTING} levels", str(path), number)
+    return text
+
+
+def load_module(path: Path) -> LoadedModule:
+    source = read_source(path)
+    text = canonical_text(source, str(path))
+    return LoadedModule(text, module_of(text, str(path)), source if isinstance(source, str) else None)
+
+
+def module_of(canonical: str, file: str) -> Module:
+    return Module(split_lines(canonical, f"{file} (as LLVM prints it)"))
+
+
+def canonical_text(source: str | bytes, file: str) -> str:
+    if isinstance(source, bytes):
+        return _disassemble(source, file)
+    try:
+        if _DEBUG_VERSION in source:
+            # With that flag, LLVM aborts on invalid IR. Without it, it drops debug information and reports.
+            parse_and_verify(source.replace(_DEBUG_VERSION, '!"Unused"'))
+        text = str(parse_and_verify(source))
+    except Rejected as rejected:
+        cause = f"LLVM's parser rejects this: {rejected.cause}"
+        if rejected.line:
+            lines = split_lines(source, file)
+            raise lines[min(rejected.line, len(lines)) - 1].error(cause, rejected.column) from None
+        raise InputError(f"invalid IR: {'; '.join(rejected.details[:3])}", file) from None
+    # The upgrade adds to old x86 layouts, but claims were made under the layout as written.
+    return with_layout(text, layout_of(source))
+
+
+def _disassemble(bitcode: bytes, file: str) -> str:
+    """In a process of its own, since damaged bitcode can crash LLVM's reader."""
+    done = subprocess.run(
+        [sys.executable, "-c", _DISASSEMBLE], input=bitcode, capture_output=True, check=False
+    )
+    if done.returncode:
+        complaint = "; ".join(done.stderr.decode(errors="replace").split("\n")[:2]).strip("; ")
+        raise InputError(f"invalid bitcode: {complaint or 'it crashes LLVM'}", file)
+    return done.stdout.decode()
+
+
+def layout_of(text: str) -> str | None:
+    found = _LAYOUT.search(text)
+    return found[1] if found else None
+
+
+def with_layout(text: str, layout: str | None) -> str:
+    if layout == layout_of(text):
+        return text
+    line = f'target datalayout = "{layout}"\n' if layout else ""
+    return _LAYOUT.sub(lambda _: line, text) if _LAYOUT.search(text) else line + text
+
+
+def inferred_layout(text: str) -> str | None:
+    """The layout that `opt` gives a module with a triple and no layout of its own, from release 18."""
+    import llvmlite.binding as llvm
+
+    triple = _TRIPLE.search(text)
+    if triple is None:
+        return None
+    llvm.initialize_all_targets()
+    try:
+        return str(llvm.Target.from_triple(triple[1]).create_target_machine().target_data)
+    except RuntimeError:
+        return None
