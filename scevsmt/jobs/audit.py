@@ -12,7 +12,7 @@ from .function_audit import Audited, FunctionAudit
 from .inputs import Paths, find_files
 from .options import Options
 from .outcome import versions
-from .sources import Prepared, Source, Unit, prepare
+from .sources import Prepared, Source, Unit, opt_seconds, prepare
 from .workers import GRACE_SECONDS, INTERRUPTED, Lost, run_tasks, unit_of_work
 
 Program = str | os.PathLike[str]
@@ -94,7 +94,7 @@ def _gather(files: list[Path], source: Source, options: Options, report: Report)
     tasks = [(file, source, quiet) for file in files]
     units = []
     for file, outcome in zip(
-        files, run_tasks(_prepare, tasks, quiet, lambda _: 4 * options.timeout + GRACE_SECONDS)
+        files, run_tasks(_prepare, tasks, quiet, lambda task: 4 * opt_seconds(task[0], options) + GRACE_SECONDS)
     ):
         if outcome is INTERRUPTED:
             report.interrupted = True

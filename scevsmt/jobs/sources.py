@@ -18,6 +18,7 @@ from .options import Options
 
 # From this release `opt` writes opaque pointers, so its own output needs no upgrade.
 OPAQUE_POINTERS = 17
+BYTES_FOR_A_TIMEOUT = 100_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class Prepared:
     errors: list[InputError] = field(default_factory=list)
 
 
+def opt_seconds(path: Path, options: Options) -> float:
+    """One run of `opt` gets a claim's time limit, and as much again for each stretch of a large file."""
+    return options.timeout * (1 + os.path.getsize(path) // BYTES_FOR_A_TIMEOUT if path.is_file() else 1)
+
+
 def title_of(function: str) -> str:
     return function[1:].strip('"')
 
@@ -80,7 +86,7 @@ def prepare(path: Path, source: Source, options: Options) -> Prepared:
                 prepared.units.append(unit)
 
     if source.opt is not None:
-        add(*_ask_opt(content, source.opt, source, options.timeout, file))
+        add(*_ask_opt(content, source.opt, source, opt_seconds(path, options), file))
     elif source.claims is not None:
         log = read_log(split_lines(read_text(Path(source.claims)), os.fspath(source.claims)))
         if not log.functions:
