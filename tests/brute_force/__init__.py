@@ -1,0 +1,1 @@
+"""Random functions and claims, labelled by a brute force that shares no code with scevsmt."""

@@ -1,0 +1,296 @@
+"""Generate small functions of one width, `iN`, with every kind of control flow."""
+
+from dataclasses import dataclass, field
+
+from .arithmetic import EXTREMES, PREDICATES
+
+LITERALS = (0, 0, 1, 1, 1, -1, -1, 2, -2, 3)
+WRAP_FLAGS = ((), (), ("nuw",), ("nsw",), ("nuw", "nsw"))
+OPERATIONS = {
+    **dict.fromkeys(("add", "sub", "mul", "shl"), WRAP_FLAGS),
+    **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ((), (), ("exact",))),
+    **dict.fromkeys(("and", "xor", "urem", "srem", *EXTREMES), ((),)),
+    "or": ((), ("disjoint",)),
+}
+DECLARATIONS = [
+    "declare void @may_exit()",
+    "declare void @print() willreturn nounwind",
+    "declare iN @read() willreturn nounwind",
+    "!0 = distinct !{!0, !1}",
+    '!1 = !{!"llvm.loop.mustprogress"}',
+]
+
+
+@dataclass
+class Instruction:
+    """An operand is a name or a literal. `labels` are a phi's sources, or a terminator's targets."""
+
+    op: str
+    operands: list = field(default_factory=list)
+    name: str | None = None
+    flags: tuple = ()
+    labels: list = field(default_factory=list)
+
+    def __str__(self):
+        op, labels = self.op, self.labels
+        a, b, c = [*self.operands, None, None, None][:3]
+        flags = "".join(f" {flag}" for flag in self.flags)
+        if op == "phi":
+            text = "phi iN " + ", ".join(f"[ {v}, {label} ]" for v, label in zip(self.operands, labels))
+        elif op == "br":
+            text = "br " + f"i1 {a}, " * (a is not None) + ", ".join(f"label {each}" for each in labels)
+            text += ", !llvm.loop !0" * bool(self.flags)
+        elif op == "switch":
+            text = f"switch iN {a}, label {labels[0]} [ iN 0, label {labels[1]} iN -1, label {labels[2]} ]"
+        elif op in PREDICATES:
+            text = f"icmp{flags} {op} iN {a}, {b}"
+        elif op in EXTREMES:
+            text = f"call iN @llvm.{op}.iN(iN {a}, iN {b})"
+        else:
+            text = {
+                "select": f"select i1 {a}, iN {b}, iN {c}",
+                "both": f"select i1 {a}, i1 {b}, i1 false",
+                "freeze": f"freeze iN {a}",
+                "assume": f"call void @llvm.assume(i1 {a})",
+                "may_exit": "call void @may_exit()",
+                "print": "call void @print()",
+                "read": "call iN @read()",
+                "ret": "ret void",
+                "unreachable": "unreachable",
+            }.get(op, f"{op}{flags} iN {a}, {b}")
+        return f"{self.name} = {text}" if self.name else text
+
+
+@dataclass
+class Block:
+    """`known` lists the values and loop headers that dominate the block's start, earliest first."""
+
+    label: str
+    known: list
+    instructions: list = field(default_factory=list)
+
+
+@dataclass
+class Loop:
+    """`recurrences` holds each phi's start and step, and `tests` each exit's block and operands."""
+
+    header: str
+    invariants: list
+    recurrences: dict = field(default_factory=dict)
+    tests: list = field(default_factory=list)
+    leaving: list = field(default_factory=list)
+    blocks: set = field(default_factory=set)
+    must_progress: bool = False
+
+
+class Function:
+    def __init__(self, random):
+        self._random = random
+        self.arguments = {name: random.random() < 0.3 for name in ["%a", "%b"][: random.choice((1, 2, 2))]}
+        self.attribute = random.choice(("", "", "", "mustprogress", "mustprogress", "willreturn"))
+        self.blocks, self.loops, self.definitions = {}, {}, {}
+        self._open, self._cycles, self._serial = [], 0, 0
+        self._known = list(self.arguments)
+        self._enter("%entry")
+        self._statements(0, 2)
+        self._loop()
+        self._statements(0, 2)
+        self._emit("ret")
+        for loop in self.loops.values():
+            self._find_blocks(loop)
+
+    def __str__(self):
+        arguments = ", ".join(f"iN {'noundef ' * sure}{name}" for name, sure in self.arguments.items())
+        lines = [*DECLARATIONS, f"define void @f({arguments}) {self.attribute} {{"]
+        for block in self.blocks.values():
+            lines += [f"{block.label[1:]}:", *[f"  {each}" for each in block.instructions]]
+        return "\n".join(f"  {line}" for line in [*lines, "}"])
+
+    def _find_blocks(self, loop):
+        loop.blocks = {loop.header}
+        stack = self.blocks[loop.header].instructions[0].labels[1:]
+        while stack:
+            label = stack.pop()
+            if label not in loop.blocks:
+                loop.blocks.add(label)
+                stack += [b.label for b in self.blocks.values() if label in b.instructions[-1].labels]
+
+    def _chance(self, probability):
+        return self._random.random() < probability
+
+    def _label(self, stem):
+        self._cycles += stem in ("loop", "tangle")
+        self._serial += 1
+        return f"%{stem}{self._serial}"
+
+    def _enter(self, label, known=None):
+        self._known = list(self._known if known is None else known)
+        self._block = self.blocks[label] = Block(label, list(self._known))
+
+    def _emit(self, op, *operands, flags=(), labels=()):
+        instruction = Instruction(op, list(operands), None, flags, list(labels))
+        self._block.instructions.append(instruction)
+        return instruction
+
+    def _define(self, op, *operands, flags=(), labels=()):
+        instruction = self._emit(op, *operands, flags=flags, labels=labels)
+        is_condition = op in PREDICATES or op == "both"
+        instruction.name = self._label("c" if is_condition else "v")
+        self.definitions[instruction.name] = (self._block, instruction)
+        self._known += [] if is_condition else [instruction.name]
+        return instruction.name
+
+    def _values(self):
+        return [name for name in self._known if name not in self.loops]
+
+    def _variable(self):
+        values = self._values()
+        return self._random.choice(values[-3:] if self._chance(0.5) else values)
+
+    def _operand(self, pool=None, literal=0.45):
+        if self._chance(literal):
+            return self._random.choice(LITERALS)
+        return self._random.choice(pool or self._values())
+
+    def _condition(self, left=None, right=None):
+        left, right = left or self._variable(), self._operand() if right is None else right
+        flags = ("samesign",) * self._chance(0.05)
+        condition = self._define(self._random.choice([*PREDICATES, "ne", "ult"]), left, right, flags=flags)
+        return self._define("both", condition, self._condition()) if self._chance(0.08) else condition
+
+    def _statements(self, least, most):
+        kinds = [self._arithmetic] * 5 + [self._call] * 3 + [self._guard] * 2
+        kinds += [self._assume, self._select, self._freeze, self._exit]
+        for _ in range(self._random.randint(least, most)):
+            has_room = len(self.blocks) < 9
+            more = [self._diamond, self._diamond, self._switch] * has_room
+            more += [self._loop, self._loop, self._tangle] * (has_room and self._cycles < 2)
+            self._random.choice(kinds + more)()
+
+    def _arithmetic(self):
+        op = self._random.choice([*OPERATIONS, "add", "add", "sub", "udiv"])
+        operands = [self._variable(), self._operand()]
+        self._random.shuffle(operands)
+        if op[1:] in ("div", "rem") and operands[1] == 0:
+            operands.reverse()
+        return self._define(op, *operands, flags=self._random.choice(OPERATIONS[op]))
+
+    def _call(self):
+        callee = self._random.choice(("may_exit", "may_exit", "print", "read"))
+        (self._define if callee == "read" else self._emit)(callee)
+
+    def _assume(self):
+        self._emit("assume", self._condition())
+
+    def _select(self):
+        self._define("select", self._condition(), self._operand(), self._operand())
+
+    def _freeze(self):
+        self._define("freeze", self._variable())
+
+    def _branch(self, condition, away):
+        """Go to `away`, or carry on in a new block."""
+        labels = [self._label("next"), away]
+        self._emit("br", condition, labels=labels if self._chance(0.7) else labels[::-1])
+        self._enter(labels[0])
+
+    def _guard(self):
+        away = self._label("quit")
+        self._branch(self._condition(), away)
+        self.blocks[away] = Block(away, [], [Instruction(self._random.choice(("ret", "ret", "unreachable")))])
+
+    def _edge(self):
+        return self._block.label, list(self._known), self._operand(literal=0.2)
+
+    def _join(self, label, edges):
+        sources, knowns, values = zip(*edges)
+        self._enter(label, [name for name in knowns[0] if all(name in known for known in knowns)])
+        self._define("phi", *values, labels=sources)
+
+    def _arms(self, op, operand, count):
+        labels, join, known, edges = (
+            [self._label("arm") for _ in range(count)],
+            self._label("join"),
+            self._known,
+            [],
+        )
+        self._emit(op, operand, labels=labels)
+        for label in labels:
+            self._enter(label, known)
+            self._statements(0, 1)
+            edges.append(self._edge())
+            self._emit("br", labels=[join])
+        self._join(join, edges)
+
+    def _diamond(self):
+        self._arms("br", self._condition(), 2)
+
+    def _switch(self):
+        self._arms("switch", self._variable(), 3)
+
+    def _tangle(self):
+        """A cycle with two ways in."""
+        labels, out = [self._label("tangle"), self._label("tangle")], self._label("out")
+        self._emit("br", self._condition(), labels=labels)
+        source, known, start = self._edge()
+        phis, edges = [], []
+        for label, other in (labels, labels[::-1]):
+            self._enter(label, known)
+            phis.append(self.definitions[self._define("phi", start, labels=[source])][1])
+            if self._chance(0.3):
+                self._call()
+            edges.append((label, list(self._known), self._step(phis[-1].name, self._operand(literal=0.8))))
+            self._emit("br", self._condition(edges[-1][2]), labels=[other, out])
+        for phi, (label, _, value) in zip(phis, edges[::-1]):
+            phi.operands.append(value)
+            phi.labels.append(label)
+        self._join(out, edges)
+
+    def _step(self, phi, step):
+        op = self._random.choice(["add"] * 12 + ["sub", "sub", "mul", "lshr", "shl", "xor"])
+        if self._chance(0.1):
+            phi = self._define("add", phi, self._operand(literal=0.8), flags=self._random.choice(WRAP_FLAGS))
+        return self._define(op, phi, step, flags=self._random.choice(OPERATIONS[op]))
+
+    def _exit(self, loop=None, tested=None):
+        if self._open:
+            loop = loop or self._random.choice(self._open)
+            tested, bound = tested or self._variable(), self._operand(loop.invariants, 0.3)
+            condition = self._condition(tested, bound)
+            loop.tests.append((self._block.label, tested, bound))
+            loop.leaving.append(self._edge())
+            self._branch(condition, f"{loop.header}.exit")
+
+    def _loop(self):
+        header, preheader = self._label("loop"), self._block.label
+        loop = self.loops[header] = Loop(header, self._values())
+        cycles = self._cycles
+        self._emit("br", labels=[header])
+        self._enter(header, [*self._known, header])
+        self._open.append(loop)
+        for _ in range(self._random.choice((1, 1, 2, 2, 3))):
+            start = self._operand(loop.invariants, 0.6)
+            steps = loop.invariants + list(loop.recurrences)
+            step = self._operand(steps, 0.7) or 1
+            loop.recurrences[self._define("phi", start, labels=[preheader])] = (start, step)
+        phis, test_first = list(loop.recurrences), self._chance(0.5)
+        self._statements(0, 1)
+        if test_first:
+            self._exit(loop, self._random.choice(phis))
+            self._statements(0, 1)
+        for latch in reversed(range(1 + self._chance(0.1))):
+            nexts = [self._step(phi, step) for phi, (_, step) in loop.recurrences.items()]
+            if not test_first or self._chance(0.25):
+                self._exit(loop, self._random.choice(nexts + phis))
+            self._statements(0, 1)
+            condition = self._condition() if latch else None
+            for phi, value in zip(phis, nexts):
+                self.definitions[phi][1].operands.append(value if self._chance(0.93) else self._operand())
+                self.definitions[phi][1].labels.append(self._block.label)
+            if latch:
+                self._branch(condition, header)
+        is_simple = cycles == self._cycles and len(self.definitions[phis[0]][1].labels) == 2
+        loop.must_progress = is_simple and self._chance(0.2)
+        self._emit("br", labels=[header], flags=("mustprogress",) * loop.must_progress)
+        self._open.pop()
+        self._join(f"{header}.exit", loop.leaving)
