@@ -144,7 +144,7 @@ class Machine:
         if loop.header in self.program.open_loops or k < period:
             return
         calls, world = 0 if self.stop is None else self.calls, self.world
-        key = (phis, period and k % period, calls, world.memory.version, *world.cursors.values())
+        key = (phis, period and k % period, calls, world.memory.digest, *world.cursors.values())
         if key in activation.seen:
             self.never_ends(activation, self.progress > activation.seen[key])
         activation.seen[key] = self.progress

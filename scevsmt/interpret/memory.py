@@ -6,6 +6,7 @@ one object, which the caller supplied.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from hashlib import blake2b
 
 from ..ir.globals import Storage
 
@@ -27,11 +28,16 @@ class MemoryObject:
         return self.start + (self.storage.size or 0)
 
 
+def _digest(place: int, byte: Byte) -> int:
+    return int.from_bytes(blake2b(f"{place} {byte}".encode(), digest_size=16).digest())
+
+
 class Memory:
     def __init__(self, initial: dict[int, Byte], big_endian: bool) -> None:
         self.initial = dict(initial)
         self.read_first: dict[int, Byte] = {}
-        self.version = 0
+        # Equal contents give equal digests, which is how a run is seen to repeat.
+        self.digest = 0
         self.read_undef = False
         self._written: dict[int, Byte] = {}
         self._objects: list[MemoryObject] = []
@@ -94,7 +100,9 @@ class Memory:
 
     def write(self, address: int, content: list[Byte]) -> None:
         for place, byte in enumerate(content, address):
-            self.version += self._written.get(place, -1) != byte
+            if place in self._written:
+                self.digest ^= _digest(place, self._written[place])
+            self.digest ^= _digest(place, byte)
             self._written[place] = byte
 
     def split(self, value: int | None, size: int) -> list[Byte]:

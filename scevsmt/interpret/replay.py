@@ -6,6 +6,7 @@ from ..results import Counterexample, Verdict, Witness
 from ..scev.expr import Expr
 from ..scev.printing import show
 from ..semantics.conditions import truth_of, value_of
+from ..semantics.expansion import describe_failure
 from ..semantics.flags import RECURRENCE_READINGS, flags_hold
 from ..semantics.probes import Probe
 from ..solve.ladder import Solver
@@ -74,6 +75,8 @@ class _Account:
 
     def of(self, probe: Probe) -> tuple[str, str, str]:
         statement, moment = probe.statement, self._moment
+        if statement.op == "expandable":
+            return "safe to compute", describe_failure(statement, moment), ""
         if statement.op in ("count", "multiple"):
             taken = moment.snapshot.activations[statement.data[0]].count
             if statement.op == "multiple":

@@ -94,7 +94,8 @@ def _gather(files: list[Path], source: Source, options: Options, report: Report)
     tasks = [(file, source, quiet) for file in files]
     units = []
     for file, outcome in zip(
-        files, run_tasks(_prepare, tasks, quiet, lambda task: 4 * opt_seconds(task[0], options) + GRACE_SECONDS)
+        files,
+        run_tasks(_prepare, tasks, quiet, lambda task: 4 * opt_seconds(task[0], options) + GRACE_SECONDS),
     ):
         if outcome is INTERRUPTED:
             report.interrupted = True

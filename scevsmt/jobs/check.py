@@ -74,7 +74,11 @@ def _check_rules(
     if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
         raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
     report.versions = versions()
-    tasks = [_Task(rule, widths, options.timeout) for rule in rules if any(map(options.selects, _families(rule.name)))]
+    tasks = [
+        _Task(rule, widths, options.timeout)
+        for rule in rules
+        if any(map(options.selects, _families(rule.name)))
+    ]
     outcomes = run_tasks(
         _run, tasks, options, lambda task: (task.claim_lines() + 1) * task.timeout + GRACE_SECONDS
     )

@@ -6,6 +6,7 @@ from ..results import Counterexample, Verdict
 from ..scev.dispositions import has_disposition
 from ..scev.expr import Expr
 from ..scev.width_cases import WidthCase
+from ..semantics.expansion import is_absent
 from ..semantics.probes import probes_of
 from ..semantics.state import Unsupported
 from ..solve.ladder import NORMAL, THOROUGH, Budget, Method
@@ -56,7 +57,7 @@ class _Decider:
     """Once a witness that needs poison is found, only a failure that needs none is still looked for."""
 
     def __init__(self, setting: Setting, statement: Expr) -> None:
-        self._setting = setting
+        self._setting, self._statement = setting, statement
         self._probes = probes_of(statement, setting.scopes)
         self._proved: dict[WidthCase, Method] = {}
         self._tried: dict[WidthCase, Budget] = {}
@@ -94,6 +95,8 @@ class _Decider:
         return self._verdict()
 
     def _verdict(self) -> Decision:
+        if not self._found and (absent := is_absent(self._statement, self._setting.scopes)):
+            return Decision(Verdict.UNKNOWN, reason=f"{absent}; but no run that gets there was found")
         if self._found or self._open():
             return self.conclude("no proof was found, and no run that fails it")
         for case in self._setting.cases:

@@ -7,6 +7,7 @@ from ..scev.expr import Expr
 from ..terms.term import FALSE, TRUE, ZERO, Term, all_of, any_of, eq, ite
 from .arithmetic import compare
 from .conditions import truth_of, value_of
+from .expansion import fails_to_expand
 from .flags import flags_hold
 from .probes import Probe
 from .state import State, Value
@@ -138,4 +139,5 @@ _TESTS: dict[str, Callable[[Expr, State], Judgement]] = {
     "bound": _bound,
     "count": _count,
     "multiple": _multiple,
+    "expandable": lambda obligation, state: Judgement(fails_to_expand(obligation, state)),
 }

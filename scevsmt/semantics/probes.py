@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from ..ir.flow import Loop
 from ..scev.expr import Expr, conjunction, fail_at
 from ..scev.scope import Point, Scopes
+from .expansion import obligations_of, point_before
 
 _LOGIC = ("not", "all", "any", "implies", "iff")
 # Statements that choose their own points.
-_PLACED = frozenset({"flags", "in", "value", "exit-value", "count", "multiple", "given", "at"})
+_PLACED = frozenset({"flags", "in", "value", "exit-value", "count", "multiple", "given", "at", "expandable"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class _Splitter:
             return self.split(expr.args[1], (*premises, expr.args[0]))
         if op == "given":
             return [self._within(replace(probe, given=expr)) for probe in self.split(expr.args[0], premises)]
-        if op in ("count", "multiple", "exit-value", "at", "value"):
+        if op in ("count", "multiple", "exit-value", "at", "value", "expandable"):
             probes = getattr(self, f"_{op.replace('-', '_')}")(expr)
             return [self._within(replace(probe, premises=premises)) for probe in probes]
         point = scopes.of(expr)
@@ -162,13 +163,15 @@ class _Splitter:
                 probes.append(Probe(point, "value-if-ran", expr))
         return probes
 
+    def _expandable(self, expr: Expr) -> list[Probe]:
+        point, obligations = obligations_of(expr, self._scopes)
+        return [Probe(point, "expandable", each) for each in obligations]
+
     def _at(self, expr: Expr) -> list[Probe]:
         (place, label), condition, scopes = expr.data, expr.args[0], self._scopes
         test = "assumed" if self._assumed else "holds"
         if place == "block":
-            if label not in scopes.flow.rank:
-                fail_at(expr, f"{label} is not a block that can be reached")
-            points = [Point(label, len(scopes.function.blocks[label].instructions) - 1)]
+            points = [point_before(label, scopes, expr)]
         else:
             loop = scopes.loop(label, expr)
             backedges = [scopes.edge(latch, label) for latch in loop.latches]

@@ -148,4 +148,5 @@ def iteration_bounds(formula: Term, plain: Normaliser) -> dict[Term, Interval]:
         elif atom.op == "le":
             _learn(part, assumptions, plain)
     _bound_iterations(assumptions)
-    return {term: interval for term, interval in assumptions.bounds.items() if term.op == "var"}
+    met = {term: meet(ends, plain.intervals.of(term)) for term, ends in assumptions.bounds.items()}
+    return {term: ends for term, ends in met.items() if term.op == "var" and ends[0] <= ends[1]}

@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import Any
 
 _VALUE = re.compile(r"\((\w+)\s+(?:\(-\s+(\d+)\)|([#\w]+))\)")
+# Z3 reports a limit that is reached outside its search as an error.
+_LIMIT_REACHED = re.compile("cancel|resource|limit|timeout|memory")
 _NO_TIMEOUT = 2**32 - 1
 
 
@@ -56,8 +58,7 @@ class Session:
         try:
             return str(z3.Z3_eval_smtlib2_string(self._context.ref(), commands))
         except z3.Z3Exception as error:
-            # Z3 reports a limit that is reached outside its search as an error.
-            if not re.search("cancel|resource|limit|timeout", str(error)):
+            if not _LIMIT_REACHED.search(str(error)):
                 raise
             return Status.UNKNOWN.value
 
@@ -74,8 +75,9 @@ class Session:
         left = _NO_TIMEOUT if self.deadline is None else (self.deadline - time.monotonic()) * 1000 + 1
         check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
         limits = f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(left, 1), _NO_TIMEOUT))})"
-        answer = self.send(f"{commands}{limits}{check}(set-option :rlimit 0)").split()
-        status = Status(answer[0])
+        answer = self.send(f"{commands}{limits}{check}")
+        self.send(f"(set-option :rlimit 0)(set-option :timeout {_NO_TIMEOUT})")
+        status = Status.UNKNOWN if _LIMIT_REACHED.search(answer) else Status(answer.strip())
         if status is Status.UNKNOWN:
             self.check_time()
         return status
