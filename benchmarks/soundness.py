@@ -28,7 +28,10 @@ def main(seconds, first_seed, show_undecided):
             faults += trial.fault is not None
             if trial.fault or (show_undecided and trial.verdict in ("unknown", "unsupported")):
                 truth = "true" if trial.is_true else "false"
-                print(f"; {trial.fault or f'{trial.verdict}, and {truth}'}\n{trial.rule}", flush=True)
+                print(
+                    f"; {trial.fault or f'{trial.verdict}, and {truth}'}: {trial.claim}\n{trial.rule}",
+                    flush=True,
+                )
     rows = [["true" if is_true else "false", verdict, n] for (is_true, verdict), n in sorted(totals.items())]
     print(tabulate(rows, ["brute force", "verdict", "claims"]))
     print(f"\nSeeds {first_seed} to {seed - 1}: {totals.total()} claims, {faults} faults")

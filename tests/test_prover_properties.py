@@ -8,7 +8,7 @@ from itertools import islice
 from random import Random
 
 from brute_force.runs import TooManyRuns
-from brute_force.trials import labelled_function, trials
+from brute_force.trials import sample, trials
 
 import scevsmt
 from scevsmt.jobs.check import read_outlines
@@ -35,7 +35,7 @@ MUTATIONS = [
 
 def test_verdicts_on_random_functions_agree_with_brute_force():
     found = [trial for seed in range(12 * EFFORT) for trial in trials(seed, timeout=2)]
-    assert [f"{trial.fault}\n{trial.rule}" for trial in found if trial.fault] == []
+    assert [f"{trial.fault}: {trial.claim}\n{trial.rule}" for trial in found if trial.fault] == []
     verdicts = Counter(trial.verdict for trial in found)
     assert min(verdicts["proved"], verdicts["refuted"]) > len(found) / 3
 
@@ -54,15 +54,16 @@ def _is_in_state(frame, values, loops):
 
 def test_terms_and_premises_allow_every_valid_run():
     answers = Counter()
-    for seed in range(24 * EFFORT):
+    # Every third seed gives a `loop` block, whose values have no names to compare by.
+    for seed in [seed for seed in range(36 * EFFORT) if seed % 3 != 2]:
         try:
-            function, width, steps = labelled_function(seed)
+            function, width, text, steps, _ = sample(seed)
         except TooManyRuns:
             continue
         # Later iteration numbers are folded onto earlier ones by the brute force.
         steps = [s for s in steps if all(s.values.get(loop, 0) < 2 << width for loop in function.loops)]
         with unit_of_work():
-            rule = read_rule(outline(f"rule random\n{function}\n  claim %a == %a", "random")[0])
+            rule = read_rule(outline(f"rule random\n{text}\n  claim %a == %a", "random")[0])
             setting = Setting(rule.problem, Solver(), cases_for(rule.problem, [], [width]))
             obligations = setting.obligations(setting.cases[0])
             for step in Random(seed).sample(steps, min(3, len(steps))):
@@ -70,7 +71,7 @@ def test_terms_and_premises_allow_every_valid_run():
                 goal = _is_in_state(obligations.frame_at(point), step.values, function.loops)
                 for scope in (INDUCTION, LOOK_AHEAD, EVERYTHING):
                     answer = obligations.decide(obligations.formula(point, goal, scope, ()), NORMAL)
-                    assert answer.status is not Status.UNSAT, f"seed {seed}, i{width}, {step}\n{function}"
+                    assert answer.status is not Status.UNSAT, f"seed {seed}, i{width}, {step}\n{text}"
                     answers[answer.status] += 1
     assert answers[Status.SAT] > answers.total() / 2
 

@@ -24,6 +24,9 @@ class Claim(NamedTuple):
     test: Callable
     is_about_scope: bool = False
 
+    def failure(self, step):
+        return step.block in self.blocks and self.test(step)
+
 
 def show(expr, flag=""):
     if not isinstance(expr, tuple):
@@ -58,6 +61,14 @@ class Guesser:
             elif instruction.op != "both":
                 yield from self._about_value(name, block, self._guess(name, 3))
                 yield from self._about_value(name, block, self._guess(name, 1))
+
+    def assumptions(self):
+        """Flags and ranges, which say the same of poison whether they are assumed or claimed."""
+        found = [claim for claim in self.claims() if claim.is_about_scope]
+        found += [claim for claim in found if claim.text.startswith("{") and " in " not in claim.text] * 3
+        for name in self._function.arguments:
+            found += self._about_value(name, None, name)
+        return found
 
     def _value(self, expr, values):
         """`None` where it is poison or divides by zero."""

@@ -86,18 +86,24 @@ class Loop:
 class Function:
     def __init__(self, random):
         self._random = random
-        self.arguments = {name: random.random() < 0.3 for name in ["%a", "%b"][: random.choice((1, 2, 2))]}
-        self.attribute = random.choice(("", "", "", "mustprogress", "mustprogress", "willreturn"))
         self.blocks, self.loops, self.definitions = {}, {}, {}
         self._open, self._cycles, self._serial = [], 0, 0
-        self._known = list(self.arguments)
-        self._enter("%entry")
-        self._statements(0, 2)
-        self._loop()
-        self._statements(0, 2)
+        self._generate()
         self._emit("ret")
         for loop in self.loops.values():
             self._find_blocks(loop)
+
+    def _generate(self):
+        """`arguments` says of each whether it is `noundef`."""
+        self.arguments = {name: self._chance(0.3) for name in ["%a", "%b"][: self._random.choice((1, 2, 2))]}
+        self.attribute = self._random.choice(("", "", "", "mustprogress", "mustprogress", "willreturn"))
+        self._enter("%entry", self.arguments)
+        self._statements(0, 2)
+        self._loop()
+        self._statements(0, 2)
+
+    def can_state(self, claim):
+        return True
 
     def __str__(self):
         arguments = ", ".join(f"iN {'noundef ' * sure}{name}" for name, sure in self.arguments.items())

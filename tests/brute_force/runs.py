@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .arithmetic import Undefined, binary
 
-MAX_STEPS = 12_000
+MAX_STEPS = 25_000
 
 
 class TooManyRuns(Exception):
@@ -26,15 +26,20 @@ class Step(NamedTuple):
     has_poison_input: bool
 
 
-def steps_of_valid_runs(function, width):
-    """Every step that is part of some run with no undefined behaviour, before it or after."""
+def steps_of_valid_runs(function, width, assumptions=()):
+    """Every step of a run that has no undefined behaviour and fails no assumption, before it or after."""
     choices = [[*range(1 << width), *[None] * (not sure)] for sure in function.arguments.values()]
     steps, budget = [], MAX_STEPS
     for inputs in product(*choices):
         graph = _explore(function, width, dict(zip(function.arguments, inputs)), budget)
         budget -= sum(map(len, graph.values()))
-        viable = _viable(function, graph)
-        steps += [step for edges in graph.values() for step, after in edges if after in viable]
+        for claim in assumptions:
+            for edges in graph.values():
+                edges[:] = [(step, after) for step, after in edges if not claim.failure(step)]
+        viable, reached = _viable(function, graph), _reached(graph)
+        steps += [
+            step for state in graph if state in reached for step, after in graph[state] if after in viable
+        ]
     return steps
 
 
@@ -115,6 +120,20 @@ def _results(instruction, operands, width):
         return []
 
 
+def _closure(stack, neighbours):
+    found = set()
+    while stack:
+        state = stack.pop()
+        if state not in found:
+            found.add(state)
+            stack += neighbours.get(state, ())
+    return found
+
+
+def _reached(graph):
+    return _closure([next(iter(graph))], {state: [after for _, after in graph[state]] for state in graph})
+
+
 def _viable(function, graph):
     """The states from which a run can end, or go on for ever where that is allowed. `None` is the end."""
     marked = {label for loop in function.loops.values() if loop.must_progress for label in loop.blocks}
@@ -130,12 +149,7 @@ def _viable(function, graph):
     repeatable = [(state, after) for state in graph for step, after in graph[state] if may_repeat(step)]
     viable = {None, *graph}
     while True:
-        found, stack = set(), [None, *[state for state, after in repeatable if after in viable]]
-        while stack:
-            state = stack.pop()
-            if state not in found:
-                found.add(state)
-                stack += sources.get(state, ())
+        found = _closure([None, *[state for state, after in repeatable if after in viable]], sources)
         if found == viable:
             return viable
         viable = found
