@@ -47,25 +47,35 @@ def preheader(loop: Loop, flow: Flow) -> str | None:
     return outside[0] if len(outside) == 1 and len(flow.successors[outside[0]]) == 1 else None
 
 
-def _furthest(successors: Graph, start: str, position: dict[str, int]) -> str:
-    """The last block that a depth-first walk finds, when it prefers blocks late in the function."""
-    seen, stack = {}, [start]
+def _preorder(successors: Graph, start: str) -> list[str]:
+    seen: dict[str, None] = {}
+    stack = [start]
     while stack:
-        label = stack.pop()
-        if label not in seen:
-            seen[label] = True
-            stack += sorted(successors[label], key=position.__getitem__)
-    return next(reversed(seen))
+        if (label := stack.pop()) not in seen:
+            seen[label] = None
+            stack += reversed(successors[label])
+    return list(seen)
+
+
+def _bottom_up(flow: Flow) -> list[str]:
+    """The dominator tree in postorder, with each block's children in the order that LLVM has them."""
+    children: dict[str, list[str]] = {label: [] for label in flow.order}
+    for label in reversed(_preorder(flow.successors, flow.order[0])[1:]):
+        children[flow.parent[label]].append(label)
+    return _preorder(children, flow.order[0])[::-1]
 
 
 def _endless_roots(successors: Graph, backwards: Graph) -> list[str]:
     """The block of each endless cycle that LLVM treats as an end. Regions depend on this choice."""
     covered = set(reverse_postorder(backwards, _END))
+    if len(covered) > len(successors):
+        return []
     position = {label: i for i, label in enumerate(successors)}
+    late_first = {label: sorted(successors[label], key=lambda to: -position[to]) for label in successors}
     roots = []
     for label in successors:
         if label not in covered:
-            roots.append(_furthest(successors, label, position))
+            roots.append(_preorder(late_first, label)[-1])
             covered.update(reverse_postorder(backwards, roots[-1]))
     return [root for root in roots if set(roots) & set(reverse_postorder(successors, root)) == {root}]
 
@@ -112,7 +122,7 @@ def _exits(flow: Flow, after: Dominators) -> dict[str, list[str]]:
     frontiers = _frontiers(flow)
     exits: dict[str, list[str]] = {}
     beyond: dict[str, str] = {}
-    for entry in reversed(flow.order):
+    for entry in _bottom_up(flow):
         found, exit = [], after.parent.get(entry, _END)
         while exit != _END:
             if _is_region(entry, exit, flow, frontiers):

@@ -124,4 +124,4 @@ def describe_failure(obligation: Expr, state: State) -> str:
     if divisor.poison is not TRUE and divisor.bits.data:
         return f"{show(trapping)} overflows"
     value = "poison" if divisor.poison is TRUE else "zero"
-    return f"{show(trapping)} divides by {value}"
+    return f"{show(trapping)} divides by {value}: the divisor {show(trapping.args[1])} may be {value} here"

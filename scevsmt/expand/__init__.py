@@ -1,0 +1,1 @@
+"""From expressions to IR, and where that is safe."""
