@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..ir.function import Function
+from ..ir.function import VSCALE, Function, Instruction, Promises
 from ..ir.widths import Width, add_widths, named, names_in, resolve, type_name
 from ..results import Verdict
 from ..scev.claims import Assumption, Claim, Problem, classify
@@ -16,6 +16,8 @@ from .define import read_define, verify_define
 from .outline import RuleText
 from .skeleton import Exit, add_open_loops, build_function
 from .statements import Draft, after_keyword, read_draft
+
+_NON_ZERO = Promises(noundef=True, ranges=(((1, 0),),))
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,10 @@ def _function(text: RuleText, draft: Draft) -> Function:
         named_loops = {each.data for expr in exprs for each in expr.walk() if each.op in ("rec", "iteration")}
         if part.data[0] not in named_loops | {loop.name for loop in loops}:
             fail_at(part, f"{part.data[0]} is not a loop of this rule")
-    return build_function(text.name, list(draft.arguments.values()), add_open_loops(draft.loops, exprs))
+    arguments = list(draft.arguments.values())
+    if any(part.op == "vscale" for expr in exprs for part in expr.walk()):
+        arguments.append(Instruction("argument", VSCALE, 64, promises=_NON_ZERO))
+    return build_function(text.name, arguments, add_open_loops(draft.loops, exprs))
 
 
 def _about_instruction(statement: Expr, function: Function) -> Expr:

@@ -34,8 +34,9 @@ _MIRRORED = {"ult": "ugt", "ule": "uge", "ugt": "ult", "uge": "ule", "eq": "eq",
 _PSEUDO_VALUES = {"count-of": "count", "trips-of": "trips", "exit-of": "exit"}
 _SIZES = frozenset({"sizeof", "alignof", "offsetof"})
 _PLAIN_FLAGS = frozenset({"nuw", "nsw", "u nuw", "u nsw"})
+_EXTREMES = CHAINING - {"add", "mul"}
 _FUNCTIONS = BIT_COUNTS | {"pow2", "poison", "select", "count", "trips", "exit", "iteration"}
-_FUNCTIONS |= {"abs", "binomial", "samesign"}
+_FUNCTIONS |= {"abs", "binomial", "samesign", *_EXTREMES}
 _MAX_BINOMIAL = 64
 
 
@@ -226,6 +227,12 @@ class Notation:
             then = self.expression()
             tokens.expect(",")
             return self._node("select", start, condition, then, self.expression())
+        if function in _EXTREMES:
+            operands = [self.expression()]
+            while len(operands) < 2 or tokens.peek() == ",":
+                tokens.expect(",")
+                operands.append(self.expression())
+            return self._node(function, start, *operands)
         if function == "abs":
             value = self.expression()
             negated = self._node("sub", start, self._node("const", start, data=0), value)
