@@ -8,7 +8,11 @@ import click
 
 from ..version import __version__
 
-_COMMANDS = sorted(each.name.replace("_", "-") for each in iter_modules(__path__) if each.name != "common")
+_COMMANDS = sorted(
+    each.name.replace("_", "-")
+    for each in iter_modules(__path__)
+    if each.name != "common" and each.name[0] != "_"
+)
 
 
 class _Commands(click.Group):

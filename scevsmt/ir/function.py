@@ -32,6 +32,7 @@ class Promises:
     align: int = 1
     dereferenceable: int = 0
     ranges: tuple[tuple[tuple[int, int], ...], ...] = ()
+    dereferenceable_or_null: int = 0
 
     def __or__(self, other: "Promises") -> "Promises":
         return Promises(
@@ -40,6 +41,7 @@ class Promises:
             max(self.align, other.align),
             max(self.dereferenceable, other.dereferenceable),
             self.ranges + other.ranges,
+            max(self.dereferenceable_or_null, other.dereferenceable_or_null),
         )
 
 

@@ -22,6 +22,8 @@ class Attributes:
     words: set[str] = field(default_factory=set)
     promises: Promises = NO_PROMISES
     vscale: tuple[int, int] | None = None
+    # The arguments whose product is the size of what a call allocates.
+    allocation: tuple[int, ...] = ()
 
 
 @dataclass
@@ -122,6 +124,7 @@ class Module:
                 group = self._group(tokens.next())
                 found.words |= group.words
                 found.vscale = found.vscale or group.vscale
+                found.allocation = found.allocation or group.allocation
             elif token[0] == '"' or token == "=" or (until_type and token[0] == "!"):
                 tokens.next()
             elif token[0].isalpha() and token not in VALUE_WORDS and not token.startswith('c"'):
@@ -155,6 +158,17 @@ class Module:
             found.promises |= Promises(align=numbers[0])
         elif word == "dereferenceable" and numbers:
             found.promises |= Promises(noundef=True, dereferenceable=numbers[0])
+        elif word == "dereferenceable_or_null" and numbers:
+            found.promises |= Promises(dereferenceable_or_null=numbers[0])
+        elif word in ("byval", "inalloca", "preallocated", "byref", "sret") and inside:
+            end, tokens.index = tokens.index, start + 1
+            size = self.layout.size(self.read_type(tokens)) or 0
+            found.promises |= Promises(
+                dereferenceable=size, nonnull=word in ("byval", "inalloca", "preallocated")
+            )
+            tokens.index = end
+        elif word == "allocsize":
+            found.allocation = found.allocation or tuple(numbers)
         elif word == "range" and len(numbers) == 2:
             found.promises |= Promises(ranges=(((numbers[0], numbers[1]),),))
         elif word == "vscale_range" and numbers:

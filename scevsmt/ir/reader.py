@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from math import prod
 
 from ..source import Line, without_comment
 from .function import NO_PROMISES, VSCALE, Block, Function, Instruction, Operand, Promises
@@ -93,10 +94,7 @@ class _Reader:
         for kind, attributes, given in signature.parameters:
             argument = given or f"%{unnamed}"
             unnamed += argument[1:].isdigit()
-            promises = attributes.promises
-            if attributes.words & {"byval", "inalloca", "preallocated"}:
-                promises |= Promises(nonnull=True)
-            self.prologue[argument] = self._typed("argument", kind, promises=promises)
+            self.prologue[argument] = self._typed("argument", kind, promises=attributes.promises)
             self.prologue[argument].name, self.prologue[argument].line = argument, header.number
         blocks: dict[str, Block] = {}
         block: Block | None = None
@@ -139,12 +137,13 @@ class _Reader:
     def _read_metadata(self, instruction: Instruction) -> None:
         items = self.tokens.items
         for kind, node in zip(items[self.tokens.index :], items[self.tokens.index + 1 :]):
-            if kind in ("!range", "!align", "!dereferenceable"):
+            if kind in ("!range", "!align", "!dereferenceable", "!dereferenceable_or_null"):
                 numbers = integers_in(self.module.metadata(node)) or [1]
                 instruction.promises |= {
                     "!range": Promises(ranges=(tuple(zip(numbers[::2], numbers[1::2])),)),
                     "!align": Promises(align=numbers[0]),
                     "!dereferenceable": Promises(noundef=True, dereferenceable=numbers[0]),
+                    "!dereferenceable_or_null": Promises(dereferenceable_or_null=numbers[0]),
                 }[kind]
             elif kind in ("!noundef", "!nonnull"):
                 instruction.promises |= Promises(noundef=kind == "!noundef", nonnull=kind == "!nonnull")
@@ -428,7 +427,11 @@ class _Reader:
                 promises.append(stated[0].promises | stated[-1].promises)
             if tokens.peek() != ")":
                 tokens.expect(",", ")")
-        words |= module.read_attributes(tokens).words | (declared.attributes.words if declared else set())
+        for attributes in (module.read_attributes(tokens), *([declared.attributes] if declared else ())):
+            words |= attributes.words
+            sizes = [operands[i].value for i in attributes.allocation if i < len(operands)]
+            if sizes and all(isinstance(size, int) and size > 0 for size in sizes):
+                returned |= Promises(dereferenceable_or_null=prod(map(int, sizes)))
         if callee.startswith("@llvm.vscale"):
             operands, promises = [self._vscale()], [NO_PROMISES]
         call = self._typed(op, kind, *operands, *target, promises=returned)

@@ -8,7 +8,9 @@ from ..source import Line, without_comment
 
 _REFERENCE = re.compile(rf'c?"[^"]*"|([%@]{NAME}|[!#]\d+)')
 _ATTACHMENT = re.compile(r",? (![a-zA-Z_][\w.]*) (!\d+|!\{\}|!DIAssignID\(\))")
-_MEANINGFUL = frozenset({"!range", "!nonnull", "!noundef", "!align", "!dereferenceable"})
+_MEANINGFUL = frozenset(
+    {"!range", "!nonnull", "!noundef", "!align", "!dereferenceable", "!dereferenceable_or_null"}
+)
 _PLACEMENT = re.compile(r",? (comdat(\(\$[^)]*\))?|section \"[^\"]*\")(?=[ ,]|$)")
 _LINKAGE = re.compile(r"^define( (private|internal|available_externally|linkonce(_odr)?|weak(_odr)?))?")
 # Numbers that LLVM does not reach, for the loop properties that are written anew.

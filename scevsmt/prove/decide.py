@@ -62,6 +62,7 @@ class _Decider:
         self._proved: dict[WidthCase, Method] = {}
         self._tried: dict[WidthCase, Budget] = {}
         self._searches: dict[WidthCase, Search] = {}
+        self._is_lemma = statement.op not in ("exit-value", "multiple")
         self._guesses: list[WidthCase] = []
         self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
 
@@ -99,8 +100,10 @@ class _Decider:
             return Decision(Verdict.UNKNOWN, reason=f"{absent}; but no run that gets there was found")
         if self._found or self._open():
             return self.conclude("no proof was found, and no run that fails it")
-        for case in self._setting.cases:
-            self._setting.obligations(case).knowledge.learn(self._probes)
+        # A local proof is as quickly made again, and each lemma weighs on every later goal.
+        if self._is_lemma or self._setting.problem.width_names:
+            for case in self._setting.cases:
+                self._setting.obligations(case).knowledge.learn(self._probes)
         return Decision(Verdict.PROVED, str(max(self._proved[case] for case in self._setting.cases)))
 
     def conclude(self, reason: str) -> Decision:
@@ -167,6 +170,7 @@ class _Decider:
         attempt = obligations.prove(probes, budget, strong)
         if attempt.method is not None:
             self._proved[case] = attempt.method
+            self._is_lemma &= not attempt.is_local or self._statement.op == "count"
         elif attempt.guess is not None and case.parameters:
             values = {name: attempt.guess.model.get(term, 0) for name, term in obligations.parameters.items()}
             guess = case.narrowed(dict(values))

@@ -5,7 +5,7 @@ iteration of it, numbered by a term. What has no closed form is a variable of it
 about a frame is true of the run whatever its number is.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ..semantics.calls import may_not_return
 from ..semantics.instructions import Effect, branches, execute
 from ..semantics.state import Question, State, Unsupported, Value
 from ..solve.normalise import Normaliser
+from ..terms.bits import wrap
 from ..terms.term import (
     FALSE,
     TRUE,
@@ -32,7 +33,9 @@ from ..terms.term import (
     implies,
     ite,
     pow2,
+    serial_of,
     variable,
+    variables,
 )
 from .closed_forms import ClosedForm, ClosedForms
 
@@ -50,6 +53,10 @@ class Run:
         self.origins: dict[Term, Origin] = {}
         self.root = Frame(self, None, ZERO)
         self._sure: dict[str, bool] = {}
+
+    @cached_property
+    def has_constants(self) -> bool:
+        return any(each.op == "global" and each.detail.content for each in self.function.definitions.values())
 
     @cached_property
     def stoppers(self) -> dict[str, list[Instruction]]:
@@ -84,7 +91,7 @@ class Activation:
         self.loop, self.parent = loop, parent
         self._frames: dict[Term, Frame] = {}
         self.last = self._numbered(f"last {loop.header}")
-        self.endless = flag(f"endless {loop.header}")
+        self.endless = flag(f"endless {loop.header}", Role.ITERATION)
         parent.run.origins[self.endless] = Origin(self.last)
 
     def _numbered(self, name: str) -> "Frame":
@@ -206,7 +213,22 @@ class Frame(State):
         self.run.origins[term] = Origin(self, instruction)
         return term
 
+    def _constant_at(self, load: Instruction, address: Term) -> Value | None:
+        """What a load gives, if it reads a known place in a constant."""
+        offset = self.run.normal(address) if self.run.has_constants and isinstance(load.width, int) else ZERO
+        for term in sorted(variables(offset), key=serial_of):
+            source = self.run.origins[term].instruction
+            if source is not None and source.op == "global" and source.detail.content is not None:
+                start = self.run.normal(wrap(address - term, self.width(source.width or 1)))
+                found = source.detail.content[start.data :][: load.detail] if start.op == "const" else b""
+                if len(found) == load.detail and "volatile" not in load.flags:
+                    value = int.from_bytes(found, "big" if self.function.big_endian else "little")
+                    return Value(self.literal(value, load.width or 1))
+        return None
+
     def unknown(self, instruction: Instruction, *inputs: Term) -> Value:
+        if instruction.op == "load" and (known := self._constant_at(instruction, inputs[0])):
+            return known
         limit = (
             pow2(self.width(instruction.width)) if instruction.width and instruction.op != "callbr" else None
         )
@@ -348,14 +370,20 @@ class Frame(State):
         rest = FALSE if form.is_exact else self._flag(f"{phi.name} is poison", phi)
         return form.at(self._start(phi), self.k, rest)
 
-    def definition(self, phi: Instruction) -> Term:
-        """What ties the variables of a phi in this frame to its incoming values."""
+    def definition(self, phi: Instruction, known: Container[Term], exact: bool) -> Term:
+        """What ties the variables of a phi in this frame to its incoming values, given that all of
+        `known` holds. Unless `exact`, a merge is only said to be one of them."""
         value = self.value(str(phi.name))
-        if self.loop is None or phi.block != self.loop.header:
-            source = self._merged(phi, self._forward_sources(phi.block))
-            return eq(value.bits, source.bits) & eq(value.poison, source.poison)
-        # A closed form goes on past the last iteration, where the step need not agree with it.
-        cases = ((eq(self.k, 0), self._start(phi)), ((self.k > 0) & self.is_reached, self._carried(phi)))
-        return all_of(
-            implies(when, eq(value.bits, each.bits) & eq(value.poison, each.poison)) for when, each in cases
-        )
+        if self.loop is not None and phi.block == self.loop.header:
+            # A closed form goes on past the last iteration, where the step need not agree with it.
+            is_carried = (self.k > 0) & all_of(conjuncts(self.is_reached, known))
+            start, carried = same(value, self._start(phi)), same(value, self._carried(phi))
+            return implies(eq(self.k, 0), start) & implies(is_carried, carried)
+        sources = self._forward_sources(phi.block)
+        if exact or self.loop in self.run.flow.irreducible:
+            return same(value, self._merged(phi, sources))
+        return any_of(same(value, self.incoming(phi, source)) for source in sources)
+
+
+def same(one: Value, other: Value) -> Term:
+    return eq(one.bits, other.bits) & eq(one.poison, other.poison)

@@ -43,7 +43,11 @@ def witness_from(model: Model, obligations: Obligations) -> Witness:
 
 
 def _short(formula: Term, limit: int | None) -> Term:
-    numbers = [term for term in sorted(variables(formula), key=serial_of) if term.data.role is Role.ITERATION]
+    numbers = [
+        term
+        for term in sorted(variables(formula), key=serial_of)
+        if term.op == "var" and term.data.role is Role.ITERATION
+    ]
     return formula if limit is None else all_of([formula, *[k <= limit for k in numbers]])
 
 

@@ -10,14 +10,33 @@ from ..scev.scope import Point
 from ..scev.width_cases import WidthCase
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
-from ..solve.ladder import Answer, Budget, Method, Solver
+from ..solve.ladder import NORMAL, QUICK, THOROUGH, Answer, Budget, Method, Solver
 from ..solve.session import Status
-from ..terms.term import FALSE, TRUE, Role, Term, all_of, const, eq, pow2, serial_of, variable, variables
+from ..terms.term import (
+    FALSE,
+    TRUE,
+    Role,
+    Term,
+    all_of,
+    const,
+    eq,
+    pow2,
+    postorder,
+    serial_of,
+    variable,
+    variables,
+)
+from .abstraction import without_wrapped_products
 from .frames import MAX_UNROLLED, Frame, Run
 from .premises import Knowledge, Premises, Scope
 
 SMALL_FUNCTION = 120
+# Formulas with more nodes than these are seldom decided by more effort, and get less.
+LARGE_FORMULA, HUGE_FORMULA = 500, 1200
+FEW_ITERATIONS = 3
 NEARBY = Scope()
+ONE_STEP = Scope(hops=1, induction=True, unfolds_phis=False)
+PHIS = Scope(hops=2, induction=True, exact_merges=False, follows_tests=False)
 INDUCTION = Scope(hops=2, induction=True)
 LOOK_AHEAD = Scope(hops=3, induction=True, follows_definedness=True, looks_ahead=True, max_facts=150)
 EVERYTHING = replace(LOOK_AHEAD, hops=5, max_facts=600, takes_all=True)
@@ -25,10 +44,12 @@ EVERYTHING = replace(LOOK_AHEAD, hops=5, max_facts=600, takes_all=True)
 
 @dataclass(frozen=True)
 class Attempt:
-    """`method` is the highest rung that a proof needed. Without a proof, `guess` is the last answer."""
+    """`method` is the highest rung that a proof needed. Without a proof, `guess` is the last answer.
+    A proof `is_local` if it needed only facts about the claim's own variables."""
 
     method: Method | None
     guess: Answer | None = None
+    is_local: bool = False
 
 
 class Obligations:
@@ -106,24 +127,39 @@ class Obligations:
         return all_of([self._allowed, premises.select(goal), goal])
 
     def _scopes(self, probe: Probe) -> Iterator[Scope]:
-        yield from (NEARBY, INDUCTION, LOOK_AHEAD)
+        yield NEARBY
+        if not self.problem.assumptions and not self.parameters:
+            yield from (ONE_STEP, PHIS)
+        yield from (INDUCTION, LOOK_AHEAD)
         if self.is_small:
             yield EVERYTHING
+        # Every iteration up to a count that is being proved, or has been, is a whole proof and no search.
+        loop = self.run.flow.innermost[probe.point.block]
+        count = self.knowledge.bounds.get(loop.header) if loop else None
         if probe.statement.op == "count" and probe.statement.args[0].op == "const":
-            # Every iteration up to a small count is a whole proof, not a search.
             count = probe.statement.args[0].data
-            if 0 < count < MAX_UNROLLED:
-                yield replace(LOOK_AHEAD, unrolled=count, max_facts=150 + 8 * count)
+        if count is None or not 0 <= count < MAX_UNROLLED:
+            count = FEW_ITERATIONS if self.is_small and self.run.flow.loops else None
+        if count is not None and (self.is_small or count <= FEW_ITERATIONS):
+            yield replace(LOOK_AHEAD, unrolled=max(count, 1), max_facts=150 + 8 * count)
 
     def decide(self, formula: Term, budget: Budget) -> Answer:
         answer, spent = self._answers.get(formula) or (None, None)
-        if answer is None or (answer.status is Status.UNKNOWN and spent != budget):
-            answer = self.solver.decide(formula, budget)
+        if answer is not None and answer.status is not Status.UNKNOWN:
+            return answer
+        nodes = list(postorder((self.solver.normal(formula),)))
+        if not self.is_small and len(nodes) > LARGE_FORMULA:
+            budget = QUICK if len(nodes) > HUGE_FORMULA else NORMAL if budget is THOROUGH else budget
+        if answer is None or spent != budget:
+            simpler = without_wrapped_products(nodes) if answer is None else None
+            answer = None if simpler is None else self.solver.decide(simpler, QUICK)
+            if answer is None or answer.status is not Status.UNSAT:
+                answer = self.solver.decide(formula, budget)
             self._answers[formula] = answer, budget
         return answer
 
     def prove(self, probes: Sequence[Probe], budget: Budget, strong: bool = False) -> Attempt:
-        method = Method.NORMALISE
+        method, is_local = Method.NORMALISE, True
         for probe in probes:
             goal = self.goal(probe, strong)
             if self.solver.normal(goal) is FALSE:
@@ -133,11 +169,11 @@ class Obligations:
                 formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
                 answer = self.decide(formula, budget)
                 if answer.status is Status.UNSAT:
-                    method = max(method, answer.method)
+                    method, is_local = max(method, answer.method), is_local and scope is NEARBY
                     break
             else:
                 return Attempt(None, answer)
-        return Attempt(method)
+        return Attempt(method, is_local=is_local)
 
     def any_run(self, scope: Scope = EVERYTHING) -> Term:
         """What holds of every run. If that cannot hold, there is none."""

@@ -25,12 +25,13 @@ from ..terms.term import (
     all_of,
     conjuncts,
     const,
+    eq,
     implies,
     serial_of,
     variables,
 )
 from .crossings import crossings
-from .frames import Activation, Frame, Run
+from .frames import Activation, Frame, Run, same
 
 
 class Kind(Enum):
@@ -51,6 +52,9 @@ class Scope:
 
     hops: int = 0
     induction: bool = False
+    unfolds_phis: bool = True
+    exact_merges: bool = True
+    follows_tests: bool = True
     follows_definedness: bool = False
     looks_ahead: bool = False
     unrolled: int = 0
@@ -75,6 +79,12 @@ def _facts(guard: Term, statement: Term, kind: Kind) -> list[Fact]:
     return [] if guard is FALSE else [Fact(guard, part, kind) for part in conjuncts(statement)]
 
 
+def _kind_of_test(test: Term) -> Kind:
+    """That an iteration is not past the last is seldom needed, and would bring in the whole last frame."""
+    is_bound = test.op == "or" and test.args[0].op == "flag" and test.args[0].data.role is Role.ITERATION
+    return Kind.DEFINEDNESS if is_bound else Kind.CONTROL
+
+
 def probe_facts(probe: Probe, frame: Frame) -> list[Fact]:
     """That the probe does not fail, in a frame of its own loop."""
     fails = judge(probe, frame).fails
@@ -86,6 +96,8 @@ class Knowledge:
 
     def __init__(self, run: Run, assumptions: Sequence[Probe]) -> None:
         self.run, self.assumptions = run, assumptions
+        # The smallest constant bound that is known on each loop's count.
+        self.bounds: dict[str, int] = {}
         self._probes: dict[object, list[Probe]] = {}
         self._indexes: dict[Frame, tuple[FactIndex, int]] = {}
         self._implied: dict[Term, tuple[set[Term], FactIndex]] = {}
@@ -96,6 +108,13 @@ class Knowledge:
 
     def learn(self, probes: Iterable[Probe]) -> None:
         for probe in probes:
+            count = (
+                probe.statement.args[0] if probe.test == "bound" and len(probe.expressions()) == 1 else None
+            )
+            if count is not None and count.op == "const" and count.data >= 0:
+                self.bounds[probe.point.block] = min(
+                    self.bounds.get(probe.point.block, count.data), count.data
+                )
             self._probes.setdefault(self.run.flow.innermost[probe.point.block], []).append(probe)
 
     def about(self, frame: Frame) -> FactIndex:
@@ -137,7 +156,10 @@ class Knowledge:
                 if part.op == "and" and part not in parts:
                     parts.add(part)
                     stack += part.args
-            self._implied[condition] = parts, FactIndex(Fact(TRUE, leaf, Kind.CONTROL) for leaf in leaves)
+            self._implied[condition] = (
+                parts,
+                FactIndex(Fact(TRUE, leaf, _kind_of_test(leaf)) for leaf in leaves),
+            )
         return self._implied[condition]
 
 
@@ -288,7 +310,7 @@ class Premises:
                     scope.induction and (is_numbered or (scope.looks_ahead and self._is_previous(frame)))
                 ):
                     self._defined.add((frame, instruction))
-                    self._choose(self._unfold(frame, instruction))
+                    self._choose(frame.definition(instruction, self._here.known[0], scope.exact_merges))
             if scope.induction and frame.activation is not None and frame.k.op == "var":
                 self._step_back(frame)
         for frame in self._chain if scope.looks_ahead else ():
@@ -300,17 +322,6 @@ class Premises:
                     self._survey_if_relevant(frame.child(loop))
         for term in list(self._chosen):
             self._note(term)
-
-    def _unfold(self, frame: Frame, phi: Instruction) -> Term:
-        """A phi's definition, with what is known of the frame's being reached taken out."""
-        known = self._here.known[0]
-        parts = []
-        for part in conjuncts(frame.definition(phi)):
-            negated = part.args[0] if part.op == "or" and part.args[0].op == "not" else None
-            if negated is not None and len(part.args) == 2:
-                part = implies(all_of(conjuncts(negated.args[0], known)), part.args[1])
-            parts.append(part)
-        return all_of(parts)
 
     def _is_previous(self, frame: Frame) -> bool:
         return frame in self._earlier and frame.k.op == "sum" and min(frame.k.data) == -1
@@ -357,6 +368,8 @@ class Premises:
                 _Source(self._knowledge.about(activation.at(k)), context.condition, context.known)
             )
             self._opened.add(activation.at(k))
+        for frame in dict.fromkeys((last, current or last)) if self._scope.unrolled else ():
+            self._axioms += [self._agree(frame, activation.at(k)) for k in numbers if k.op == "const"]
         self._open(last)
         self._step_back(last)
         ending = [Fact(entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
@@ -370,6 +383,17 @@ class Premises:
         self._sources.append(_Source(FactIndex(ending), context.condition, context.known))
         self._note(last.k)
         self._note(activation.endless)
+
+    def _agree(self, frame: Frame, other: Frame) -> Term:
+        """Two frames with one number are one iteration, so their phis are the same."""
+        assert frame.activation is not None
+        phis = self._run.function.blocks[frame.activation.loop.header].phis
+        equal = all_of(
+            same(frame.value(str(phi.name)), other.value(str(phi.name))) for phi in phis if phi.width
+        )
+        if frame.loop in self._run.flow.irreducible:
+            return TRUE
+        return implies(self._residue(frame.is_reached, self._here) & eq(frame.k, other.k), equal)
 
     def _rest(self, frame: Frame) -> Term:
         """That a frame which is reached takes its backedge."""
@@ -387,7 +411,9 @@ class Premises:
             ):
                 if (source.condition, fact.statement) in self._taken or len(self._chosen) >= scope.max_facts:
                     continue
-                grows = may_grow and (fact.kind is Kind.CONTROL or scope.follows_definedness)
+                grows = may_grow and (
+                    scope.follows_tests if fact.kind is Kind.CONTROL else scope.follows_definedness
+                )
                 if not grows and not all(term in relevant for term in variables(fact.statement)):
                     continue
                 guard = self._residue(fact.guard, source)

@@ -124,7 +124,10 @@ def truth_of(expr: Expr, state: State, through: Term | None = None) -> Truth:
         case "divides":
             return _decided(eq(args[1].bits % args[0].bits, 0), args)
         case "in":
-            return _decided(in_range(*[arg.bits for arg in args]) if args[1:] else FALSE, args)
+            width = state.width(expr.args[0].known_width)
+            return _decided(
+                in_range(args[0].bits, args[1].bits, args[2].bits, width) if args[1:] else FALSE, args
+            )
         case "is-poison":
             return Truth(args[0].poison, ~args[0].poison)
         case "count" if expr.data.exit is None and not expr.data.or_zero:

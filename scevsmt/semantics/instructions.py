@@ -146,12 +146,11 @@ def _keep(
         kept.append(~eq(bits, 0))
     if promises.align > 1:
         kept.append(eq(bits % promises.align, 0))
-    if promises.dereferenceable:
-        kept.append(bits + promises.dereferenceable < pow2(state.width(width)))
+    if size := max(promises.dereferenceable, promises.dereferenceable_or_null):
+        kept.append(bits + size < pow2(state.width(width)))
     for union in promises.ranges:
-        kept.append(
-            any_of(in_range(bits, state.literal(a, width), state.literal(b, width)) for a, b in union)
-        )
+        ends = [(state.literal(low, width), state.literal(high, width)) for low, high in union]
+        kept.append(any_of(in_range(bits, low, high, state.width(width)) for low, high in ends))
     poison = value.poison | ~all_of(kept)
     return Value(bits, poison), poison if promises.noundef else FALSE
 

@@ -1,7 +1,7 @@
 """Simplify a conjunction by what its own parts say. The result follows from the input, so only
 a contradiction in it means anything."""
 
-from math import inf
+from math import inf, lcm
 
 from ..terms.term import (
     FALSE,
@@ -20,11 +20,21 @@ from .intervals import EVERYTHING, Interval, meet, shifted
 from .normalise import Assumptions, Normaliser
 from .polynomials import add_into, exponent_of, linear_part, poly_of, term_of
 
+MAX_PASSES = 2
 COMPARISONS = frozenset({"le", "eq", "fits", "sfits"})
 
 
 def simplify(formula: Term, plain: Normaliser) -> Term:
     """A normal formula that follows from the normal `formula`."""
+    for _ in range(MAX_PASSES):
+        before, formula = formula, _simplify_once(formula, plain)
+        # Another pass pays only where this one has brought out a new equation.
+        if {part for part in conjuncts(formula) if part.op == "eq"} <= set(conjuncts(before)):
+            break
+    return formula
+
+
+def _simplify_once(formula: Term, plain: Normaliser) -> Term:
     parts = propagate(conjuncts(formula))
     if FALSE in parts:
         return FALSE
@@ -46,6 +56,7 @@ def simplify(formula: Term, plain: Normaliser) -> Term:
             kept.append(inner if atom is part else ~inner)
         else:
             kept.append(informed(part))
+    kept += [eq(term % stride, 0) for term, stride in assumptions.strides.items()]
     # A replaced variable stays tied to its value, which keeps its range and puts it in the model.
     for term in [*assumptions.equal, *assumptions.bounds]:
         if term.op == "var":
@@ -89,6 +100,11 @@ def _learn(part: Term, assumptions: Assumptions, plain: Normaliser) -> None:
     if atom.op == "le":
         bound = atom.args[0].data
         narrow(atom.args[1], (bound, inf) if holds else (-inf, bound - 1))
+        # `x % c == 0` is normally `not (1 <= x % c)`.
+        if not holds and bound == 1 and atom.args[1].op == "mod":
+            value, modulus = atom.args[1].args
+            if value.op == "var" and modulus.op == "const" and modulus.data > 0:
+                assumptions.strides[value] = lcm(modulus.data, assumptions.strides.get(value, 1))
     elif atom.op == "eq" and holds:
         value, line = atom.args
         if not _solve(line, value.data, assumptions):

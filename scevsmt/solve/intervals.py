@@ -55,10 +55,15 @@ def _all_ones(high: int | float) -> int | float:
 class Intervals:
     """Bounds on normal terms. `assumed` narrows lines (see `linear_part`) and atoms."""
 
-    def __init__(self, normal: Callable[[Term], Term], assumed: dict[Term, Interval]) -> None:
+    def __init__(
+        self,
+        normal: Callable[[Term], Term],
+        assumed: dict[Term, Interval],
+        strides: dict[Term, int] | None = None,
+    ) -> None:
         self._normal, self._assumed = normal, assumed
         self._known: dict[Term, Interval] = {}
-        self._strides: dict[Term, int] = {}
+        self._strides = dict(strides or {})
 
     def of(self, term: Term) -> Interval:
         interval = self._known.get(term)
@@ -70,6 +75,9 @@ class Intervals:
                 scale, line, offset = linear_part(poly_of(term))
                 if line in self._assumed:
                     interval = meet(interval, shifted(self._assumed[line], scale, offset))
+            if term.op == "var" and term in self._strides:
+                step = self._strides[term]
+                interval = -_times(_floor(-interval[0], step), step), _times(_floor(interval[1], step), step)
             self._known[term] = interval
         return interval
 

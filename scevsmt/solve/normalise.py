@@ -50,17 +50,18 @@ MAX_MASK_RUNS = 3
 
 @dataclass
 class Assumptions:
-    """Normal terms with a known replacement or known bounds."""
+    """Normal terms with a known replacement, known bounds or a known divisor."""
 
     equal: dict[Term, Term] = field(default_factory=dict)
     bounds: dict[Term, Interval] = field(default_factory=dict)
+    strides: dict[Term, int] = field(default_factory=dict)
 
 
 class Normaliser:
     def __init__(self, assumptions: Assumptions | None = None) -> None:
         self._assumed = assumptions or Assumptions()
         self._normal: dict[Term, Term] = {}
-        self.intervals = Intervals(self, self._assumed.bounds)
+        self.intervals = Intervals(self, self._assumed.bounds, self._assumed.strides)
 
     def __call__(self, term: Term) -> Term:
         result = self._normal.get(term)
@@ -220,6 +221,8 @@ class Normaliser:
         if term.op not in ("mod", "smod", "sum") and self.intervals.within(term, modulus, signed):
             return term
         plain = self.congruent(term, modulus)
+        if modulus.op == "const" and self.intervals.stride(plain) % modulus.data == 0:
+            return ZERO
         if self.intervals.within(plain, modulus, signed):
             return plain
         low, high = self.intervals.of(plain)

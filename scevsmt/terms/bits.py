@@ -40,8 +40,13 @@ def leading_zeros(bits: Term, width: Term) -> Term:
     return ite(eq(bits, 0), width, width - 1 - apply("log2", bits))
 
 
-def in_range(bits: Term, low: Term, high: Term) -> Term:
+def in_range(bits: Term, low: Term, high: Term, width: Term) -> Term:
     """Membership of LLVM's half-open range, which may wrap. Equal ends make it empty."""
+    if low.op == high.op == width.op == "const" and low.data > high.data:
+        # A wrapped range is often an interval of signed values, which is easier to reason with.
+        first, last = signed(low, width), signed(high - 1, width)
+        if first.data <= last.data:
+            return (signed(bits, width) >= first) & (signed(bits, width) <= last)
     above, below = bits >= low, bits < high
     return ite(low <= high, above & below, above | below)
 

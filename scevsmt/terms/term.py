@@ -128,9 +128,9 @@ def variable(name: str, limit: Term | None = None, low: int | None = 0, role: Ro
     return Term("var", (), Domain(name, limit, low, role))
 
 
-def flag(name: str) -> Term:
+def flag(name: str, role: Role = Role.DATA) -> Term:
     """A new Boolean variable."""
-    return Term("flag", (), Domain(name))
+    return Term("flag", (), Domain(name, role=role))
 
 
 def truth(value: object) -> Term:
