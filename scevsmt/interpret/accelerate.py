@@ -23,6 +23,7 @@ from .program import can_be_stopped
 
 MAX_DEGREE = 3
 MIN_SKIP = 16
+MAX_PATH = 200
 
 
 def _extrapolate(samples: list[int], width: int | None) -> list[int] | None:
@@ -50,6 +51,7 @@ class _Iteration(State):
         self.events: list[Term] = []
         self.calls = self.progress = ZERO
         self._here = TRUE
+        self._inner: dict[str, int] = {}
 
     def width(self, width: Width) -> Term:
         return const(self._machine.program.bits(width))
@@ -61,7 +63,7 @@ class _Iteration(State):
         )
 
     def iteration(self, loop: str) -> Term:
-        k = const(self._machine.iterations[self._machine.program.loop_slots[loop]])
+        k = const(self._inner.get(loop, self._machine.iterations[self._machine.program.loop_slots[loop]]))
         return k + self._j if loop == self._loop.header else k
 
     def final_iteration(self, loop: str) -> Term:
@@ -108,25 +110,31 @@ class _Iteration(State):
             merged = Value(*[ite(taken, new, old) for new, old in zip(value, merged)]) if i else value
         return merged
 
-    def step(self) -> dict[str, Value]:
-        """Go once round the loop. Returns the header's phis for the next iteration."""
+    def step(self, path: list[str] | None) -> dict[str, Value]:
+        """Go once round the loop by any way, or along `path` if it has inner loops. Returns the header's
+        phis for the next iteration."""
         program, loop = self._machine.program, self._loop
+        schedule = path or list(loop.blocks)
         arrivals: dict[str, dict[str, Term]] = {}
-        for label in loop.blocks:
-            block = self.function.blocks[label]
-            if label != loop.header:
-                if label not in arrivals:
-                    continue
-                self.values |= {str(phi.name): self._merge(phi, arrivals[label]) for phi in block.phis}
-            here = self._here = TRUE if label == loop.header else any_of(arrivals[label].values())
+        for position, label in enumerate(schedule):
+            block, edges = self.function.blocks[label], arrivals.pop(label, {})
+            if position and not edges:
+                continue
+            if position:
+                self.values |= {str(phi.name): self._merge(phi, edges) for phi in block.phis}
+                if inner := self.function.flow.loops.get(label):
+                    self._inner[label] = self._inner[label] + 1 if next(iter(edges)) in inner.blocks else 0
+            self.evaluated.clear()
+            here = self._here = any_of(edges.values()) if position else TRUE
             for event in program.events(label):
                 if isinstance(event, Probe):
                     self._probe(event)
                 else:
                     self._execute(event)
+            allowed = [schedule[(position + 1) % len(schedule)]] if path else loop.blocks
             for target, condition in branches(block.terminator, self).items():
                 self._here = here & condition
-                if self.function.flow.innermost[target] is not loop:
+                if target not in allowed:
                     self._cannot_skip()
                     continue
                 for probe in program.edge_probes(label, target):
@@ -162,7 +170,13 @@ class Accelerator:
         *columns, calls, progress = (list(column) for column in zip(*activation.recent))
         activation.recent = []
         activation.skip_at = machine.iterations[slot] + min(machine.iterations[slot], 1 << 16)
-        if loop in program.function.flow.irreducible or len(calls) < 2:
+        path, machine.path = machine.path[1:], []
+        if any(each in program.function.flow.irreducible for each in loop.nest()) or len(calls) < 2:
+            return
+        is_one_iteration = (
+            path[:1] == [loop.header] and path.count(loop.header) == 1 and len(path) <= MAX_PATH
+        )
+        if loop.children and (program.looks_ahead or not is_one_iteration):
             return
         j = variable("skipped", role=Role.ITERATION)
         iteration = _Iteration(machine, loop, j)
@@ -183,7 +197,7 @@ class Accelerator:
             return Value(wrap(recurrence_at(list(map(const, guess)), at), iteration.width(phi.width or 1)))
 
         iteration.values = {str(phi.name): state(phi, j) for phi in guesses}
-        following = iteration.step()
+        following = iteration.step(path if loop.children else None)
         events = iteration.events
         # A phi with no pattern is given up as poison, which the run must then do without.
         dropped = [phi for phi, column in phis if guesses[phi] is None and column[-1] != -1]

@@ -88,6 +88,8 @@ class Machine:
         self.reason = ""
         self.failure: Failure | None = None
         self.accelerated = False
+        # The blocks run since a loop was last due for skipping, after a first empty name.
+        self.path: list[str] = []
         self.observer: Observer | None = None
 
     def run(self, fuel: int, skip: Skipper | None = None) -> "Machine":
@@ -110,6 +112,8 @@ class Machine:
                 self.ending = Ending.INCONCLUSIVE
                 return
             self.visits[label] = self.steps
+            if self.path:
+                self.path.append(label)
             target = step(label)(*registers)
             if target is None:
                 self.ending = self.ending or Ending.RETURNED
@@ -138,6 +142,7 @@ class Machine:
             if k >= activation.skip_at:
                 skip(self, activation)
                 return
+            self.path = [""]
         # Once the state repeats, so does everything after it.
         settled = self.failure is not None and not self.failure.weak
         period = self.program.periods[not settled]

@@ -79,6 +79,10 @@ class Loop:
     def exiting(self) -> list[str]:
         return list(dict.fromkeys(source for source, _ in self.exits))
 
+    def nest(self) -> list["Loop"]:
+        """This loop and all that are inside it."""
+        return [self, *[inner for child in self.children for inner in child.nest()]]
+
     def outwards(self) -> Iterator["Loop"]:
         """This loop, and then each that encloses it."""
         loop: Loop | None = self

@@ -115,10 +115,20 @@ class FunctionAudit:
         # Shared work is counted once.
         seconds = sum(self._seconds.pop(statement, 0) for statement in claim.readings)
         return Result(
-            unit.file, self._line(claim), unit.title, claim.kind, claim.subject, claim.text, decision.verdict,
-            widths=widths, method=decision.method, seconds=seconds, reason=decision.reason, counterexample=found,
+            unit.file,
+            self._line(claim),
+            unit.title,
+            claim.kind,
+            claim.subject,
+            claim.text,
+            decision.verdict,
+            widths=widths,
+            method=decision.method,
+            seconds=seconds,
+            reason=decision.reason,
+            counterexample=found,
             location=unit.locations.get(claim.subject),
-        )  # fmt: skip
+        )
 
     def _rule(self, statement: Expr) -> str:
         """The function and the claim, as a rule."""

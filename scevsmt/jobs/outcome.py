@@ -30,14 +30,14 @@ def first_widths(cases: Iterable[WidthCase]) -> list[int]:
 
 def own_widths(setting: Setting, claim: Claim) -> list[int]:
     """The width of what a claim is about, where no width is symbolic."""
-    parts = claim.statement.walk()
-    phis = (
-        setting.problem.function.blocks[claim.subject].phis
-        if claim.subject in setting.scopes.flow.loops
-        else []
-    )
-    is_literal = all(part.op == "const" or part.is_condition for part in parts)
-    widths = [each.width for each in (*(phis if is_literal else ()), *reversed(parts))]
+    function, parts = setting.problem.function, claim.statement.walk()
+    widths = [part.width for part in reversed(parts)]
+    if claim.subject in function.flow.loops and all(
+        part.op == "const" or part.is_condition for part in parts
+    ):
+        tests = [each.detail for each in function.definitions.values() if each.op == "condition"]
+        widths[:0] = [phi.width for phi in function.blocks[claim.subject].phis]
+        widths[:0] = [part.width for test in tests for part in test.walk() if part.op == "rec"]
     return [width for width in widths if isinstance(width, int)][:1]
 
 

@@ -2,11 +2,12 @@
 
 import re
 
+from ..ir.debug_info import Locations
 from ..ir.module import NAME, Module
+from ..ir.reader import read_function
 from ..source import Line
 
 _DEFINITION = re.compile(rf"\s*(?:(%{NAME})\s*=|({NAME}):)")
-_DEBUG_NODE = re.compile(r"!dbg (!\d+)")
 
 
 def _definitions(body: list[Line]) -> dict[str, Line]:
@@ -26,26 +27,12 @@ def lines_in_file(written: Module, canonical: Module, function: str) -> dict[str
     return lines | {"": written.entities[function].number}
 
 
-def source_locations(module: Module, function: str) -> dict[str, str]:
-    """`file:line:column` for each name, from debug information. A block has its first instruction's."""
-    locations: dict[str, str] = {}
-    waiting: list[str] = []
-    for line in module.bodies[function] if "!dbg" in module.entities[function].text else ():
-        if match := _DEFINITION.match(line.text):
-            waiting.append(match[1] or f"%{match[2]}")
-        if (node := _DEBUG_NODE.search(line.text)) and waiting and (location := _location(module, node[1])):
-            locations |= dict.fromkeys(waiting, location)
-            waiting = []
-    return locations
-
-
-def _field(module: Module, node: str | None, name: str) -> str | None:
-    line = module.entities.get(node or "")
-    match = line and re.search(rf'\b{name}: (?:"([^"]*)"|([!\w]+))', line.text)
-    return (match[1] or match[2]) if match else None
-
-
-def _location(module: Module, node: str) -> str | None:
-    line, column = _field(module, node, "line"), _field(module, node, "column")
-    file = _field(module, _field(module, _field(module, node, "scope"), "file"), "filename")
-    return ":".join(filter(None, (file, line, column))) if file and line not in (None, "0") else None
+def source_locations(module: Module, name: str) -> dict[str, str]:
+    """`file:line:column` for each value and loop that debug information places."""
+    if "!dbg" not in module.entities[name].text:
+        return {}
+    function = read_function(module, name)
+    locations = Locations(module, function)
+    found = {name: locations.of_instruction(each) for name, each in function.definitions.items()}
+    found |= {header: locations.of_loop(loop) for header, loop in function.flow.loops.items()}
+    return {name: str(location) for name, location in found.items() if location is not None}

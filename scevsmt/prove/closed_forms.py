@@ -1,18 +1,29 @@
 """Closed forms of a loop's phis, derived from its step function on every latch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..semantics.arithmetic import binary
 from ..semantics.state import Value
 from ..solve.normalise import Normaliser
-from ..solve.polynomials import add_into, binomial_degree, combine, factors, monomial_of, poly_of, term_of
+from ..solve.polynomials import (
+    add_into,
+    binomial_degree,
+    combine,
+    exponent_of,
+    factors,
+    monomial_of,
+    poly_of,
+    term_of,
+)
 from ..terms.bits import fits, view, wrap
-from ..terms.term import FALSE, ZERO, Term, any_of, choose, pow2, serial_of, substitute, variables
+from ..terms.term import FALSE, ZERO, Term, any_of, choose, postorder, pow2, serial_of, substitute, variables
 
 
 @dataclass(frozen=True)
 class ClosedForm:
-    """The phi is its start plus the sum of `steps[i] * choose(k, i + 1)`.
+    """The phi is its start plus the sum of `steps[i] * choose(k, i + 1)`, or with `shift` its start
+    shifted that way by k times its one step.
 
     It is poison from the first iteration on if its start is (`keeps_poison`), after the first if
     `always` holds, and once the exact sum of its start and k `strides` has left the range. That is
@@ -21,12 +32,15 @@ class ClosedForm:
 
     steps: tuple[Term, ...]
     width: Term
+    shift: str | None = None
     keeps_poison: bool = False
     always: Term = FALSE
     strides: tuple[tuple[Term, bool], ...] = ()
     is_exact: bool = False
 
     def bits(self, start: Term, k: Term) -> Term:
+        if self.shift is not None:
+            return binary(self.shift, Value(start), Value(k * self.steps[0]), self.width).bits
         return wrap(sum((step * choose(k, i) for i, step in enumerate(self.steps, 1)), start), self.width)
 
     def at(self, start: Value, k: Term, other_poison: Term) -> Value:
@@ -57,9 +71,11 @@ class ClosedForms:
         while solved != len(forms):
             solved = len(forms)
             for placeholder, (_, value, following, width) in self._phis.items():
-                steps = None if placeholder in forms else self._steps(placeholder, following, width, forms)
-                if steps is not None:
-                    forms[placeholder] = self._with_poison(ClosedForm(steps, width), value, following)
+                if placeholder not in forms:
+                    steps = self._steps(placeholder, following, width, forms)
+                    form = ClosedForm(steps, width) if steps else self._shifted(placeholder, following, width)
+                    if form is not None:
+                        forms[placeholder] = self._with_poison(form, value, following)
         return {self._phis[placeholder][0]: form for placeholder, form in forms.items()}
 
     def _is_invariant(self, term: Term) -> bool:
@@ -87,6 +103,19 @@ class ClosedForms:
             add_into(by_degree.setdefault(moving[0][1], {}), {monomial_of(fixed): c})
         return tuple(term_of(by_degree.get(degree, {})) for degree in range(max(by_degree, default=0) + 1))
 
+    def _shifted(self, placeholder: Term, following: list[Value], width: Term) -> ClosedForm | None:
+        """Guess the amount from a power of two in the step, and check the guess against every latch."""
+        normal = self._normal
+        results = {normal(value.bits) for value in following}
+        for part in postorder((following[0].bits,)):
+            for op in {"div": ("lshr", "ashr"), "product": ("shl",)}.get(part.op, ()):
+                amount = exponent_of(normal(part.args[1]))
+                if amount is not None and self._is_invariant(amount):
+                    step = binary(op, Value(placeholder), Value(amount), width).bits
+                    if results == {normal(step)}:
+                        return ClosedForm((amount,), width, op)
+        return None
+
     def _with_poison(self, form: ClosedForm, value: Value, following: list[Value]) -> ClosedForm:
         """Sort out the causes of poison that every latch shares."""
         normal = self._normal
@@ -101,7 +130,9 @@ class ClosedForms:
         always = [cause for cause in causes if self._is_invariant(cause)]
         strides = [stride for cause in causes if (stride := self._stride(cause, value.bits, form))]
         is_exact = all(len(other) == 1 + len(always) + len(strides) for other in each)
-        return ClosedForm(form.steps, form.width, True, any_of(always), tuple(strides), is_exact)
+        return replace(
+            form, keeps_poison=True, always=any_of(always), strides=tuple(strides), is_exact=is_exact
+        )
 
     def _stride(self, cause: Term, placeholder: Term, form: ClosedForm) -> tuple[Term, bool] | None:
         """The exact amount d, if the cause is that the phi plus d does not fit, and d is its step."""
@@ -113,6 +144,8 @@ class ClosedForms:
             or test.args[1] is not modulus
             or len(form.steps) > 1
         ):
+            return None
+        if form.shift is not None:
             return None
         is_signed = test.op == "sfits"
         stride = combine(test.args[0], normal(view(placeholder, form.width, is_signed)), -1)

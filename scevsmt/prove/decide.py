@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..results import Counterexample, Verdict
 from ..scev.dispositions import has_disposition
 from ..scev.expr import Expr
-from ..scev.width_cases import WidthCase
+from ..scev.width_cases import WidthCase, listed_cases
 from ..semantics.expansion import is_absent
 from ..semantics.probes import probes_of
 from ..semantics.state import Unsupported
@@ -16,10 +16,13 @@ from .models import search_by_models
 from .search import Search
 from .setting import Setting
 
+TINY_INPUTS = 70
 FEW_INPUTS = 5_000
 MANY_INPUTS = 80_000
 SAMPLED_RUNS = 100
+FIRST_RUNS = 4
 FIRST_SAMPLES = 8
+REUSED_WITNESSES = 2
 PATIENCE = 3
 _COMMON_WIDTHS = (16, 32, 64, 128)
 
@@ -63,6 +66,7 @@ class _Decider:
         self._tried: dict[WidthCase, Budget] = {}
         self._searches: dict[WidthCase, Search] = {}
         self._is_lemma = statement.op not in ("exit-value", "multiple")
+        self._is_listed = not any(case.parameters for case in setting.cases)
         self._guesses: list[WidthCase] = []
         self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
 
@@ -74,6 +78,16 @@ class _Decider:
         return [] if self._is_refuted else [case for case in self._setting.cases if case not in self._proved]
 
     def decide(self) -> Decision:
+        narrowest = sorted(
+            (each for case in self._open() for each in case.samples()[:FIRST_RUNS]), key=WidthCase.size
+        )
+        self._run_inputs(narrowest[:2], TINY_INPUTS)
+        if not self._found and self._prove_at_once():
+            return self._verdict()
+        if self._setting.problem.width_names:
+            self._run_inputs(narrowest[:FIRST_RUNS], FEW_INPUTS)
+        if self._is_refuted:
+            return self._verdict()
         for case in self._setting.cases:
             self._settle(case, NORMAL)
         for sample in self._samples()[:FIRST_SAMPLES] + self._guesses:
@@ -89,6 +103,33 @@ class _Decider:
         self._scan(self._samples() + self._guesses)
         self._narrow()
         return self._verdict()
+
+    def _run_inputs(self, cases: list[WidthCase], limit: int) -> None:
+        """Most false claims fail at a tiny width, where running every input is quicker than any proof."""
+        for case in cases:
+            search = self._search(case)
+            if self._is_refuted or search.input_count() > limit:
+                return
+            if not search.runs and search.exhaust():
+                self._proved[case] = Method.EXHAUSTIVE
+            self._confirm(case, "exhaustive")
+
+    def _prove_at_once(self) -> bool:
+        """One proof often covers the narrow widths too, at which small literals wrap."""
+        whole = self._setting.whole
+        method = (
+            None if whole is None else self._setting.obligations(whole).prove(self._probes, NORMAL).method
+        )
+        if whole is not None and method is not None:
+            self._setting.obligations(whole).knowledge.learn(self._probes)
+            self._proved |= dict.fromkeys(self._setting.cases, method)
+        return method is not None
+
+    def _confirm(self, case: WidthCase, method: str) -> None:
+        search = self._search(case)
+        if (search.is_refuted or not self._found) and (confirmed := search.confirmed()):
+            self._found.setdefault(confirmed[0], (case, confirmed[1], method))
+            self._setting.witnesses.append(confirmed[1].witness)
 
     def decide_quickly(self) -> Decision:
         for case in self._setting.cases:
@@ -145,6 +186,21 @@ class _Decider:
         del self._found[Verdict.REFUTED]
         try:
             self._scan(sorted((each for each in below if each.size() < found[0].size()), key=WidthCase.size))
+            found = self._found.pop(Verdict.REFUTED, found)
+            # Wide widths are only sampled, so halve the gap that is left.
+            problem = self._setting.problem
+            clear = max((case.size()[0] for case in self._tried if case.size() < found[0].size()), default=0)
+            while (
+                len(problem.width_names) == 1
+                and clear
+                and clear + 1 < found[0].size()[0]
+                and not self._is_listed
+            ):
+                middle = (clear + found[0].size()[0]) // 2
+                for case in listed_cases(problem.width_names, problem.constraints, [middle]):
+                    self._settle(case, NORMAL)
+                clear = clear if self._is_refuted else middle
+                found = self._found.pop(Verdict.REFUTED, found)
         finally:
             self._found.setdefault(Verdict.REFUTED, found)
 
@@ -192,12 +248,15 @@ class _Decider:
                 return
         elif is_first:
             method = "sampling"
-            search.sample(SAMPLED_RUNS)
+            # Claims about one function often fail together.
+            for witness in self._setting.witnesses[-REUSED_WITNESSES:]:
+                if witness.widths == case.widths and not search.is_refuted:
+                    search.attempt(witness, to_the_end=True)
+            search.sample(0 if search.is_refuted else SAMPLED_RUNS)
             search.shrink()
         for strong in (True, False):
             if not search.is_refuted and (strong or not (search.best or self._found)):
                 before = search.best
                 search_by_models(obligations, search, budget, strong)
                 method = method if search.best is before else "model"
-        if confirmed := search.confirmed():
-            self._found.setdefault(confirmed[0], (case, confirmed[1], method))
+        self._confirm(case, method)

@@ -74,8 +74,12 @@ def follow(formula: Term, obligations: Obligations, search: Search, budget: Budg
             return
         witness = witness_from(answer.model, obligations)
         machine = search.attempt(witness, to_the_end=True)
+        if search.saw_valid_run and not search.program.claim:
+            return
         for seed in (1, 2, 3) if machine.world.is_open and search.best is before else ():
             search.attempt(witness, seed)
+        if search.best is before and answer.status is Status.SAT:
+            search.vary(witness)
         supplied = [term for term in answer.model if term.op == "var" and term.data.name in witness.inputs]
         if search.best is not before or answer.status is Status.UNKNOWN or not supplied:
             return

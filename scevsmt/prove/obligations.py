@@ -8,6 +8,7 @@ from ..ir.widths import Width
 from ..scev.claims import Problem
 from ..scev.scope import Point
 from ..scev.width_cases import WidthCase
+from ..semantics.calls import has_last_iteration
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
 from ..solve.ladder import NORMAL, QUICK, THOROUGH, Answer, Budget, Method, Solver
@@ -20,8 +21,8 @@ from ..terms.term import (
     all_of,
     const,
     eq,
-    pow2,
     postorder,
+    pow2,
     serial_of,
     variable,
     variables,
@@ -133,6 +134,8 @@ class Obligations:
         yield from (INDUCTION, LOOK_AHEAD)
         if self.is_small:
             yield EVERYTHING
+            if any(has_last_iteration(loop, self.run.function) for loop in self.run.flow.loops.values()):
+                yield replace(EVERYTHING, periodic=True)
         # Every iteration up to a count that is being proved, or has been, is a whole proof and no search.
         loop = self.run.flow.innermost[probe.point.block]
         count = self.knowledge.bounds.get(loop.header) if loop else None

@@ -30,7 +30,7 @@ from ..terms.term import (
     serial_of,
     variables,
 )
-from .crossings import crossings
+from .crossings import crossings, periods_before
 from .frames import Activation, Frame, Run, same
 
 
@@ -57,6 +57,7 @@ class Scope:
     follows_tests: bool = True
     follows_definedness: bool = False
     looks_ahead: bool = False
+    periodic: bool = False
     unrolled: int = 0
     max_facts: int = 60
     takes_all: bool = False
@@ -295,22 +296,9 @@ class Premises:
         for term in list(self._relevant):
             frame, instruction = self._run.origins[term]
             self._open(frame)
-            is_header_phi = (
-                instruction is not None
-                and instruction.op == "phi"
-                and instruction.block in self._run.flow.loops
-            )
-            if (
-                instruction is not None
-                and instruction.op == "phi"
-                and (frame, instruction) not in self._defined
-            ):
-                is_numbered = frame.k.op == "var"
-                if not is_header_phi or (
-                    scope.induction and (is_numbered or (scope.looks_ahead and self._is_previous(frame)))
-                ):
-                    self._defined.add((frame, instruction))
-                    self._choose(frame.definition(instruction, self._here.known[0], scope.exact_merges))
+            if instruction is not None and self._should_unfold(frame, instruction):
+                self._defined.add((frame, instruction))
+                self._choose(frame.definition(instruction, self._here.known[0], scope.exact_merges))
             if scope.induction and frame.activation is not None and frame.k.op == "var":
                 self._step_back(frame)
         for frame in self._chain if scope.looks_ahead else ():
@@ -323,8 +311,14 @@ class Premises:
         for term in list(self._chosen):
             self._note(term)
 
-    def _is_previous(self, frame: Frame) -> bool:
-        return frame in self._earlier and frame.k.op == "sum" and min(frame.k.data) == -1
+    def _should_unfold(self, frame: Frame, instruction: Instruction) -> bool:
+        scope = self._scope
+        if instruction.op != "phi" or not scope.unfolds_phis or (frame, instruction) in self._defined:
+            return False
+        if instruction.block not in self._run.flow.loops:
+            return True
+        # A header's phi leads to the iteration before, and that to another without end.
+        return frame.k.op == "var" or (scope.looks_ahead and frame in self._earlier)
 
     def _top_loops(self) -> list[Loop]:
         return [loop for loop in self._run.flow.loops.values() if loop.parent is None]
@@ -361,6 +355,7 @@ class Premises:
             self._axioms.append(activation.goes_past(current.k - 1))
         numbers = [const(i) for i in range(self._scope.unrolled + 1)]
         numbers += crossings(current or last)
+        numbers += periods_before(last) if self._scope.periodic else []
         for k in numbers:
             self._stay(activation.at(k), entered & (k >= 0) & activation.goes_past(k))
             self._opened.discard(activation.at(k))

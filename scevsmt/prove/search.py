@@ -20,6 +20,8 @@ NARROW_RUN = 5000
 NARROW_WIDTH = 9
 ENOUGH_HITS = 60
 SHRINKING_RUNS = 120
+VARIED_MODELS = 2
+LONG_RUNS = 8
 Rank = tuple[bool, bool, int, int]
 
 
@@ -32,6 +34,7 @@ class Search:
         self.saw_valid_run = False
         self.obstacle: str | None = None
         self.runs = self._hits = 0
+        self._variations, self._long_runs = VARIED_MODELS, LONG_RUNS
         definitions = program.function.definitions.values()
         self._arguments = [each for each in definitions if each.op == "argument" and each.width is not None]
         self._trips = [each for each in definitions if each.op == "trips"]
@@ -150,6 +153,18 @@ class Search:
             self._attempt_with_stops(self._witness(values), seed)
             if (until_valid and self.saw_valid_run) or (self.is_refuted and self._hits >= ENOUGH_HITS // 4):
                 return
+
+    def vary(self, witness: Witness) -> None:
+        """Put a corner value in one input at a time. The others still meet what the solver saw to."""
+        for argument in self._arguments if self._variations else ():
+            name, width = str(argument.name), self._width(argument)
+            near = 1 << max((witness.inputs.get(name) or 0).bit_length() - 1, 0)
+            for value in (*corner_values(width)[:6], near, 2 * near) if not argument.is_pointer else ():
+                varied = replace(witness, inputs=witness.inputs | {name: value % (1 << width)})
+                if self.best is None and self.attempt(varied).steps > self._fuel and self._long_runs:
+                    self._long_runs -= 1
+                    self.attempt(varied, to_the_end=True)
+        self._variations -= bool(self._variations)
 
     def shrink(self) -> None:
         """Try smaller inputs, while the run is short enough to make that cheap."""

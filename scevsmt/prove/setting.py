@@ -1,8 +1,10 @@
 """A problem with the work that its claims share."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from ..interpret.program import Program
+from ..results import Witness
 from ..scev.claims import Problem
 from ..scev.expr import Expr
 from ..scev.scope import Scopes
@@ -42,7 +44,15 @@ class Setting:
             for each in problem.assumptions
             for probe in probes_of(each.statement, self.scopes, assumed=True)
         ]
+        self.witnesses: list[Witness] = []
         self._obligations: dict[WidthCase, Obligations] = {}
+
+    @cached_property
+    def whole(self) -> WidthCase | None:
+        """One case for all widths, where `cases` sets only a few narrow ones apart."""
+        merged = width_cases(self.problem.width_names, self.problem.constraints)
+        is_split = len(merged) == 1 < len(self.cases) and bool(self.cases[-1].parameters)
+        return merged[0] if is_split and self.cases[-1].size()[0] - merged[0].size()[0] <= 2 else None
 
     def obligations(self, case: WidthCase) -> Obligations:
         if case not in self._obligations:

@@ -52,6 +52,13 @@ class Session:
 
         return z3.Context()
 
+    @cached_property
+    def _own_limits(self) -> str:
+        """Z3 keeps its limits for the whole process, so a program that calls us must get its own back."""
+        import z3
+
+        return "".join(f"(set-option :{name} {z3.get_param(name)})" for name in ("rlimit", "timeout"))
+
     def send(self, commands: str) -> str:
         import z3
 
@@ -75,8 +82,9 @@ class Session:
         left = _NO_TIMEOUT if self.deadline is None else (self.deadline - time.monotonic()) * 1000 + 1
         check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
         limits = f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(left, 1), _NO_TIMEOUT))})"
+        restore = self._own_limits
         answer = self.send(f"{commands}{limits}{check}")
-        self.send(f"(set-option :rlimit 0)(set-option :timeout {_NO_TIMEOUT})")
+        self.send(restore)
         status = Status.UNKNOWN if _LIMIT_REACHED.search(answer) else Status(answer.strip())
         if status is Status.UNKNOWN:
             self.check_time()
