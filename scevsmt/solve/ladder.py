@@ -1,13 +1,16 @@
 """Decide a formula with the cheapest method that can."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from ..terms.evaluate import evaluate
 from ..terms.term import FALSE, ONE, TRUE, Term, all_of, conjuncts, postorder, variables
+from .algebra import Effort, refute
 from .bitvectors import BitVectorEncoding, Unbounded
 from .context import iteration_bounds, simplify
+from .cases import Case
+from .digits import DigitNormaliser
 from .exhaustive import SCALAR_WORK, Space
 from .integers import IntegerEncoding
 from .intervals import Intervals, is_bounded
@@ -41,11 +44,12 @@ class Budget:
     nonlinear_steps: int
     bit_vector_steps: int
     evaluations: int
+    algebra_steps: int = 0
 
 
 QUICK = Budget(8, 0, 60_000, 0, 0, 0)
-NORMAL = Budget(40, 2, 300_000, 0, 300_000, 3_000)
-THOROUGH = Budget(120, 4, 1_500_000, 600_000, 6_000_000, 100_000_000)
+NORMAL = Budget(40, 2, 300_000, 0, 300_000, 3_000, 120)
+THOROUGH = Budget(120, 4, 1_500_000, 600_000, 6_000_000, 100_000_000, 1_200)
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class Solver:
         if bitwise and budget.bit_vector_steps:
             yield self.integers(normal, simple, QUICK)
             yield self.bit_vectors(normal, budget.bit_vector_steps)
+        yield self.by_cases(normal, budget)
         yield self.integers(normal, simple, budget)
         if budget.evaluations > SCALAR_WORK:
             yield self.exhaustive(normal, budget.evaluations)
@@ -144,9 +149,39 @@ class Solver:
         return self._confirmed(normal, model, Method.BIT_VECTOR)
 
     def integers(self, normal: Term, simple: Term, budget: Budget) -> Answer:
-        """Solve the linear relaxation of `simple`, and tighten it wherever its model is wrong."""
-        encoding = IntegerEncoding(self.normal)
-        encoding.require(simple)
+        return self._relax(self.normal, simple, budget, lambda model, method: self._confirmed(normal, model, method))
+
+    def by_cases(self, normal: Term, budget: Budget) -> Answer:
+        budgets = {
+            Effort.GLANCE: replace(QUICK, rounds=1),
+            Effort.TRY: replace(QUICK, rounds=6),
+            Effort.LAST: budget,
+        }
+        first = Case(DigitNormaliser(), normal)
+        unknowns = [term for term in first.closure(normal) if term.op in ("var", "flag")]
+        answers = []
+
+        def attempt(case: Case, effort: Effort) -> bool | None:
+            def confirm(model: Model, method: Method) -> Answer:
+                try:
+                    values = case.original_values(model)
+                except OverflowError:
+                    return Answer(Status.UNKNOWN, method)
+                return self._confirmed(normal, {term: values[term] for term in unknowns if term in values}, method)
+
+            answers.append(self._relax(case.normal, case.formula, budgets[effort], confirm))
+            return None if answers[-1].status is Status.UNKNOWN else answers[-1].status is Status.UNSAT
+
+        if refute(first, attempt, budget.algebra_steps):
+            return Answer(Status.UNSAT, max((answer.method for answer in answers), default=Method.NORMALISE))
+        return answers[-1] if answers and answers[-1].status is not Status.UNSAT else Answer(Status.UNKNOWN, Method.LINEAR)
+
+    def _relax(
+        self, normal: Normaliser, formula: Term, budget: Budget, confirm: Callable[[Model, Method], Answer]
+    ) -> Answer:
+        """Solve the linear relaxation of a formula, and tighten it wherever its model is wrong."""
+        encoding = IntegerEncoding(normal)
+        encoding.require(formula)
         lemmas = Lemmas(encoding)
         lemmas.introduce()
         extensions = iter([0, 1, 2, 2, 3][: budget.extensions + 1])
@@ -158,7 +193,7 @@ class Solver:
                 return Answer(status, method, answer.model), {}
             raw = self.session.values(list(encoding.names.values()))
             model = {ONE: 1} | {term: raw[name] for term, name in encoding.names.items()}
-            return self._confirmed(normal, model, method), model
+            return confirm(model, method), model
 
         with self.session.scope():
             for _ in range(budget.rounds):

@@ -6,12 +6,12 @@ A few are stated at once. The rest are stated only when a model of the linear re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..terms.operations import MAX_EXPONENT
 from ..terms.term import ONE, Term
-from .integers import IntegerEncoding, Relation, numeral
+from .integers import IntegerEncoding
+from .linear import Model as Model
+from .linear import Relation, numeral, value_in
 from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, times
 
-Model = dict[Term, int]
 Split = tuple[Term, Term, Term]  # factor, cofactor, product
 
 MAX_EAGER_PAIRS = 30
@@ -28,20 +28,23 @@ def _scaled(c: int, text: str) -> str:
     return text if c == 1 else f"(* {numeral(c)} {text})"
 
 
+def _broken_bound(x: int, a: int, xa: int) -> Iterator[tuple[int, int, int]]:
+    """(sign, direction, bound) for small bounds on a that do not carry over to xa."""
+    for sign in (1, -1) if x == 0 else (_sign(x),):
+        direction = sign if xa < x * a else -sign
+        for bound in _STEPS:
+            if direction * a >= bound and sign * direction * xa < bound * sign * x:
+                yield sign, direction, bound
+                break
+
+
 class Lemmas:
     def __init__(self, encoding: IntegerEncoding) -> None:
         self._encoding = encoding
         self._splits: list[Split] = []
         self._seen = 0
-        self._stated: set[str] = set()
+        self._state = encoding.state
         self._scalings: list[tuple[Relation, Term, Poly]] = []
-
-    def _state(self, lemma: str) -> int:
-        if lemma in self._stated:
-            return 0
-        self._stated.add(lemma)
-        self._encoding.state(lemma)
-        return 1
 
     def _signs(self, factor: Term) -> tuple[int, ...]:
         return (1,) if self._encoding.normal.intervals.of(factor)[0] >= 0 else (1, -1)
@@ -81,6 +84,9 @@ class Lemmas:
     def _against_constant(self, split: Split, sign: int, direction: int, bound: int) -> int:
         """x >= 0 and a >= bound give xa >= bound * x, where x and a may be negated."""
         x, a, xa = map(self._encoding.name, split)
+        return self._bounded(x, a, xa, sign, direction, bound)
+
+    def _bounded(self, x: str, a: str, xa: str, sign: int, direction: int, bound: int) -> int:
         x = _scaled(sign, x)
         return self._state(
             f"(=> (and (>= {x} 0) (>= {_scaled(direction, a)} {numeral(bound)}))"
@@ -109,11 +115,12 @@ class Lemmas:
         wrong = [split for split in self._splits if model[split[0]] * model[split[1]] != model[split[2]]]
         for families in (
             (
+                self._encoding.powers.broken(model),
                 self._broken_bounds(wrong, model),
                 self._broken_orders(wrong, model, True),
                 self._broken_scalings(model),
             ),
-            (self._broken_orders(wrong, model, False),),
+            (self._broken_groups(wrong, model), self._broken_orders(wrong, model, False)),
         ):
             stated = 0
             for family in families:
@@ -128,13 +135,26 @@ class Lemmas:
 
     def _broken_bounds(self, wrong: list[Split], model: Model) -> Iterator[int]:
         for split in wrong:
-            x, a, xa = (model[term] for term in split)
-            for sign in (1, -1) if x == 0 else (_sign(x),):
-                direction = sign if xa < x * a else -sign
-                for bound in _STEPS:
-                    if direction * a >= bound and sign * direction * xa < bound * sign * x:
-                        yield self._against_constant(split, sign, direction, bound)
-                        break
+            for broken in _broken_bound(*[model[term] for term in split]):
+                yield self._against_constant(split, *broken)
+
+    def _broken_groups(self, wrong: list[Split], model: Model) -> Iterator[int]:
+        """As `_broken_bounds`, where the cofactor is a sum: the part of a relation that one factor divides."""
+        cofactors: dict[Term, dict[Term, Term]] = {factor: {} for factor, _, _ in wrong}
+        for factor, rest, product in self._splits:
+            if factor in cofactors:
+                cofactors[factor][product] = rest
+        text = self._encoding.text
+        for relation in list(self._encoding.relations):
+            poly = poly_of(relation.gap)
+            for factor, rests in cofactors.items():
+                multiple = {m: c for m, c in poly.items() if m in rests}
+                if len(multiple) < 2:
+                    continue
+                rest = {rests[m]: c for m, c in multiple.items()}
+                x, a, xa = model[factor], value_in(model, rest), value_in(model, multiple)
+                for sign, direction, bound in _broken_bound(x, a, xa):
+                    yield self._bounded(text({factor: 1}), text(rest), text(multiple), sign, direction, bound)
 
     def _broken_orders(self, wrong: list[Split], model: Model, equal_factors: bool) -> Iterator[int]:
         is_wrong = set(wrong)
@@ -162,23 +182,20 @@ class Lemmas:
         return 0
 
     def _broken_scalings(self, model: Model) -> Iterator[int]:
-        def value(poly: Poly) -> int:
-            return sum([c * model[monomial] for monomial, c in poly.items()])
-
         for relation, factor, scaled in self._scalings:
-            gap, sign = value(relation.poly), _sign(model[factor])
+            gap, sign = value_in(model, poly_of(relation.gap)), _sign(model[factor])
             if (
-                (gap == 0 and value(scaled) != 0)
+                (gap == 0 and value_in(model, scaled) != 0)
                 if relation.is_equation
-                else (gap >= 0 > sign * value(scaled))
+                else (gap >= 0 > sign * value_in(model, scaled))
             ):
                 yield self._scale(relation, factor, scaled, sign)
 
     def _scale(self, relation: Relation, factor: Term, scaled: Poly, sign: int) -> int:
         text = self._encoding.text
         if relation.is_equation:
-            return self._state(f"(=> (= {text(relation.poly)} 0) (= {text(scaled)} 0))")
-        premise = f"(>= {text(relation.poly)} 0) (>= {text({factor: sign})} 0)"
+            return self._state(f"(=> (= {text(poly_of(relation.gap))} 0) (= {text(scaled)} 0))")
+        premise = f"(>= {text(poly_of(relation.gap))} 0) (>= {text({factor: sign})} 0)"
         return self._state(f"(=> (and {premise}) (>= {_scaled(sign, text(scaled))} 0))")
 
     def multiply_through(self, new_products: int) -> bool:
@@ -188,14 +205,15 @@ class Lemmas:
         partners: dict[Term, dict[Term, None]] = {}
         for factor, rest, _ in self._splits:
             partners.setdefault(rest, {})[factor] = None
-        done = {(frozenset(r.poly.items()), r.is_equation, factor) for r, factor, _ in self._scalings}
+        done = {scaling[:2] for scaling in self._scalings}
         before, known = len(self._scalings), set(encoding.names)
         for relation in list(encoding.relations):
-            if len(relation.poly) < 2 or (len(relation.poly) == 2 and ONE in relation.poly and new_products):
+            poly = poly_of(relation.gap)
+            if len(poly) < 2 or (len(poly) == 2 and ONE in poly and new_products):
                 continue
-            for factor in {f: None for monomial in relation.poly for f in partners.get(monomial, ())}:
-                key = (frozenset(relation.poly.items()), relation.is_equation, factor)
-                scaled = times(relation.poly, {factor: 1})
+            for factor in {f: None for monomial in poly for f in partners.get(monomial, ())}:
+                key = (relation, factor)
+                scaled = times(poly, {factor: 1})
                 missing = [monomial for monomial in scaled if monomial not in known]
                 room = not missing or len(encoding.products) < MAX_PRODUCTS
                 small = all(len(factors(monomial)) <= 4 for monomial in missing)
@@ -211,22 +229,13 @@ class Lemmas:
     def pin(self, model: Model) -> bool:
         """Give each wrong product and power its real value at the model's point. This closes in on
         a true model, but may never end. False if all are right."""
-        stated = 0
-        name = self._encoding.name
+        stated = sum(self._encoding.powers.pinned(model))
         for split in self._splits:
             x, a, xa = (model[term] for term in split)
             if x * a != xa:
                 for sign in self._signs(split[0]):
                     stated += self._against_constant(split, sign, 1, a)
                     stated += self._against_constant(split, sign, -1, -a)
-        for atom in [term for term in self._encoding.names if term.op == "pow2"]:
-            exponent = sum(c * model[m] for m, c in poly_of(atom.args[0]).items())
-            e, p = self._encoding.term(atom.args[0]), name(atom)
-            for i in {min(max(exponent, 0), MAX_EXPONENT >> 4), max(model[atom], 1).bit_length() - 1}:
-                stated += self._state(
-                    f"(or (and (< {e} {i}) (<= (* 2 {p}) {1 << i})) (and (= {e} {i}) (= {p} {1 << i}))"
-                    f" (and (> {e} {i}) (>= {p} {2 << i})))"
-                )
         return stated > 0
 
     def definitions(self) -> str:

@@ -1,0 +1,222 @@
+"""Steps that bring out the algebra of a case. Each returns cases that cover it, or none if it does not apply."""
+
+from collections.abc import Iterator
+
+from ..terms.term import ONE, ZERO, Role, Term, conjuncts, const, eq, node, postorder, variable
+from .cases import Case, redeclared
+from .congruences import Congruences
+from .exponents import arms, exponent_variables, is_flat_power
+from .monomials import common_unit, over
+from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, poly_of, single, term_of
+
+RESIDUES = ("mod", "smod")
+
+
+def _changed(case: Case, other: Case) -> list[Case]:
+    return [] if other.formula is case.formula else [other]
+
+
+def _is_plain(monomial: Term) -> bool:
+    return all(atom.op in ("var", "pow2") for atom in factors(monomial))
+
+
+def use_known(case: Case) -> list[Case]:
+    """Take the arm of a choice whose condition is known, and drop a wrap that is known not to happen."""
+    for atom in case.atoms("ite"):
+        for condition, arm in ((atom.args[0], atom.args[1]), (~atom.args[0], atom.args[2])):
+            if all(part in case.parts for part in conjuncts(condition)):
+                return [case.replacing({atom: arm})]
+    for part in case.parts:
+        if part.op in ("fits", "sfits"):
+            exact, modulus = part.args
+            wrapped = case.normal.residue("smod" if part.op == "sfits" else "mod", exact, modulus)
+            if wrapped.op in RESIDUES and wrapped in case.nodes and wrapped not in set(postorder((exact,))):
+                if changed := _changed(case, case.replacing({wrapped: exact})):
+                    return changed
+    return []
+
+
+def solve_equation(case: Case) -> list[Case]:
+    """Replace a variable by what it equals, if that is no harder to work with."""
+    exponents = exponent_variables(case)
+    for zero in case.facts[0]:
+        candidates = [(m, c) for m, c in poly_of(zero).items() if m.op == "var" and abs(c) == 1]
+        for unknown, c in sorted(candidates, key=lambda item: item[0].data.role is Role.ITERATION):
+            value = combine(unknown, zero, -c)
+            if unknown in exponents or unknown in set(postorder((value,))):
+                continue
+            monomials = poly_of(value)
+            is_product = len(monomials) == 1 and all(map(_is_plain, monomials))
+            is_fixed = all(atom.op == "pow2" for monomial in monomials for atom in factors(monomial))
+            if is_product or is_fixed or (unknown.data.role is Role.ITERATION and unknown.data.limit is None):
+                return [case.replacing({unknown: value})]
+    return []
+
+
+def narrow_variable(case: Case) -> list[Case]:
+    """Declare a variable as positive, or as below a power of two, where a part says that it is."""
+    exponents = exponent_variables(case)
+    for gap in case.facts[1]:
+        for unknown, c in poly_of(gap).items():
+            if unknown.op != "var" or unknown in exponents:
+                continue
+            low, limit = unknown.data.low, unknown.data.limit
+            rest = combine(gap, unknown, -c)
+            if c == 1 and rest.op == "const" and -rest.data >= 1 > (low or 0):
+                room = [] if limit is None else [limit > 1]
+                return [case.replacing({unknown: redeclared(unknown, limit, 1)}, *room)]
+            bound = combine(rest, ONE, 1)
+            if c == -1 and is_flat_power(bound) and unknown not in case.closure(bound):
+                if limit is None or (bound is not case.normal(limit) and divides(bound, case.normal(limit))):
+                    room = [] if low is None else [bound > low]
+                    return [case.replacing({unknown: redeclared(unknown, bound, low)}, *room)]
+    return []
+
+
+def split_divisor(case: Case) -> list[Case]:
+    """A variable in a divisor is positive, or else zero."""
+    for atom in case.atoms("div", "mod"):
+        found = single(atom.args[1])
+        for unknown in factors(found[1]) if found else ():
+            if unknown.op == "var" and unknown.data.low == 0 and unknown not in exponent_variables(case):
+                return [case.given(unknown >= 1), case.replacing({unknown: ZERO})]
+    return []
+
+
+def _odd_atoms(case: Case) -> list[Term]:
+    parities = [part.args[1] for part in case.parts if part.op == "le" and part.args[0] is ONE]
+    return [atom.args[0] for atom in parities if atom.op == "mod" and atom.args[1] is const(2)]
+
+
+def use_congruences(case: Case) -> list[Case]:
+    """Reduce each residue by the equations, which hold modulo anything."""
+    normal, zeros = case.normal, case.facts[0]
+    residues = [atom for atom in case.atoms(*RESIDUES) if normal.is_unit(atom.args[1])] if zeros else []
+    for modulus in dict.fromkeys(atom.args[1] for atom in residues):
+        known = Congruences(normal, modulus, zeros, _odd_atoms(case))
+        if not known.basis:
+            continue
+        values: dict[Term, Term] = {}
+        fractions: dict[tuple[str, Term, int], Term] = {}
+        for atom in [each for each in residues if each.args[1] is modulus]:
+            simpler, scale = known.reduced(atom.args[0])
+            if scale == 1:
+                value = normal.residue(atom.op, normal(simpler), modulus)
+            else:
+                value = fractions.setdefault((atom.op, simpler, scale), atom)
+            if value is not atom and atom not in set(postorder((value,))):
+                values[atom] = value
+        linear = [zero for zero in known.basis if all(m.op != "product" for m in poly_of(zero))]
+        facts = [*[eq(atom, value) for atom, value in values.items()], *[eq(z % modulus, 0) for z in linear]]
+        other = case.replacing(values, *facts)
+        if not case.seen.issuperset(other.parts):
+            return [other]
+    return []
+
+
+def _cuts(case: Case) -> Iterator[tuple[Term, Term]]:
+    """(atom, unit) where a quotient or a residue would be simpler with the atom cut into digits there."""
+    stated = [atom for zero in case.facts[0] for atom in poly_of(zero) if atom.op == "mod"]
+    for atom in [*stated, *case.atoms("div", "mod", "smod")]:
+        dividend, divisor = atom.args
+        if not case.normal.is_unit(divisor) or not all(map(_is_plain, poly_of(divisor))):
+            continue
+        for monomial, c in poly_of(dividend).items():
+            scale = common_unit(term_of({monomial: abs(c)}), divisor)
+            rest = cofactor(monomial, next(iter(poly_of(scale))))
+            unit = over(divisor, scale)
+            if rest is not None and unit is not ONE and not case.normal.ranges.is_below(rest, unit):
+                yield rest, unit
+
+
+def cut_into_digits(case: Case, cuts_odd: bool = False) -> list[Case]:
+    normal, exponents = case.normal, exponent_variables(case)
+    for atom, unit in _cuts(case):
+        if atom.op in (*RESIDUES, "bitand"):
+            room = halved(atom.args[1]) if atom.op == "smod" else atom.args[-1]
+            if normal.is_unit(room) and divides(unit, room) and (unit is not room or atom.op == "smod"):
+                if changed := _changed(case, case.replacing({atom: normal.in_digits(atom, unit)})):
+                    return changed
+        elif atom.op == "var" and atom.data.limit is not None and atom.data.low in (0, 1):
+            if atom in exponents or atom in case.closure(unit) or (atom in _odd_atoms(case) and not cuts_odd):
+                continue
+            limit = normal(atom.data.limit)
+            is_even_cut = divides(unit, limit)
+            if is_even_cut or (exponent_of(limit) is not None and exponent_of(unit) is None and unit.op != "const"):
+                high = variable("high", over(limit, unit) if is_even_cut else limit)
+                return [case.replacing({atom: unit * high + variable("low", unit)})]
+    return []
+
+
+def cut_odd_into_digits(case: Case) -> list[Case]:
+    """This hides that the variable has an inverse, so it comes late."""
+    return cut_into_digits(case, cuts_odd=True)
+
+
+def use_binomials(case: Case) -> list[Case]:
+    """Powers of an iteration number are spelt as binomials, which shows what divides them."""
+    for product in case.atoms("product"):
+        for atom, following in zip(product.args, product.args[1:]):
+            if atom is following and atom.op == "var" and atom.data.role is Role.DATA:
+                if atom.data.low is not None and atom.data.low >= 0:
+                    counter = variable(atom.data.name, atom.data.limit, atom.data.low, Role.ITERATION)
+                    return [case.replacing({atom: counter})]
+    return []
+
+
+def find_lowest_bit(case: Case) -> list[Case]:
+    """Two functions of one variable, such as x and x - 1, line up at its lowest set bit."""
+    for atom in case.atoms("bitand"):
+        left, right = (set(postorder((side,))) for side in atom.args[:2])
+        for unknown in case.atoms("var"):
+            if unknown in left and unknown in right and unknown.data.limit is not None:
+                if unknown.data.name not in ("odd", "high") and case.normal(unknown.data.limit) is atom.args[2]:
+                    return [case.given(node("ctz", (unknown,)) <= variable("bound"))]
+    return []
+
+
+def _buried(case: Case) -> list[Term]:
+    """The atoms that are multiplied or divided, where a linear solver cannot look into them."""
+    operands = [arg for atom in case.atoms("product", "div", "mod", "bitand", "choose") for arg in atom.args]
+    return [monomial for operand in operands for monomial in poly_of(operand)]
+
+
+def split_buried(case: Case) -> list[Case]:
+    """Try each value of a bit, each arm of a choice, and each side of a single wrap."""
+    normal = case.normal
+    for atom in _buried(case):
+        if atom.op in ("ite", "min", "max"):
+            return arms(case, atom)
+        if normal.intervals.of(atom) == (0, 1):
+            return [case.replacing({atom: bit}, eq(atom, bit)) for bit in (ONE, ZERO)]
+        if atom.op == "mod" and normal.is_unit(atom.args[1]):
+            exact, modulus = atom.args
+            for wrapped in (combine(exact, modulus, 1), exact):
+                if normal.ranges.is_below(wrapped, combine(modulus, modulus, 1)):
+                    lower = combine(wrapped, modulus, -1)
+                    return [
+                        case.replacing({atom: lower}, lower >= 0),
+                        case.replacing({atom: wrapped}, lower < 0),
+                    ]
+    return []
+
+
+def split_disjunction(case: Case) -> list[Case]:
+    """Bring to the top an equation that the other steps could use."""
+    for part in case.parts:
+        if part.op == "or" or (part.op == "not" and part.args[0].op == "and"):
+            pending = [part]
+            for term in pending:
+                if term.op in ("and", "or", "not"):
+                    pending += term.args
+                elif _is_algebraic(case, term):
+                    return [case.given(term), case.given(~term)]
+    return []
+
+
+def _is_algebraic(case: Case, atom: Term) -> bool:
+    if atom.op in ("fits", "sfits"):
+        return case.normal.residue("smod" if atom.op == "sfits" else "mod", *atom.args) in _buried(case)
+    if atom.op == "le":
+        return atom.args[0] is ONE and atom.args[1].op == "mod"
+    return atom.op == "eq"
