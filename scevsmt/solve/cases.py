@@ -46,7 +46,7 @@ class Case:
         parent: "Case | None" = None,
         renamed: Mapping[Term, Term] | None = None,
     ) -> None:
-        self.normal, self._parent, self._renamed = normal, parent, renamed or {}
+        self.normal, self._parent, self.renamed = normal, parent, renamed or {}
         self.parts = propagate(conjuncts(normal(formula)))
         self.seen: frozenset[Term] = frozenset(self.parts).union(parent.seen if parent else ())
         self.formula = all_of(sorted(self.parts, key=serial_of))
@@ -72,6 +72,10 @@ class Case:
     def nodes(self) -> list[Term]:
         return self.closure(*self.parts)
 
+    @property
+    def size(self) -> int:
+        return sum(len(term.args) for term in self.nodes) + 1
+
     def atoms(self, *ops: str) -> list[Term]:
         return [term for term in self.nodes if term.op in ops]
 
@@ -87,7 +91,9 @@ class Case:
             elif part.op == "not" and part.args[0].op == "le":
                 naturals.append(self.normal(part.args[0].args[0] - part.args[0].args[1] - 1))
         opposites = {gap: self.normal(-gap) for gap in naturals}
-        tight = [gap for gap in naturals if self.normal.intervals.of(gap)[1] == 0 or opposites[gap] in opposites]
+        tight = [
+            gap for gap in naturals if self.normal.intervals.of(gap)[1] == 0 or opposites[gap] in opposites
+        ]
         return zeros + tight, [gap for gap in naturals if gap not in tight]
 
     def given(self, *facts: Term) -> "Case":
@@ -120,5 +126,5 @@ class Case:
 
     def original_values(self, model: Mapping[Term, int]) -> dict[Term, int]:
         """The values of the first formula's variables, from those of this case's."""
-        values = {**model, **{old: evaluate(value, model) for old, value in self._renamed.items()}}
+        values = {**model, **{old: evaluate(value, model) for old, value in self.renamed.items()}}
         return self._parent.original_values(values) if self._parent else values

@@ -28,7 +28,7 @@ def _leading(term: Term) -> tuple[Term, int]:
 
 
 class Congruences:
-    """`basis` holds normal terms that are multiples of the modulus. The atoms in `odd` are known to be odd."""
+    """`basis` holds normal terms that are multiples of the modulus. `odd` lists atoms that are odd."""
 
     def __init__(self, normal: Normaliser, modulus: Term, zeros: list[Term], odd: Collection[Term]) -> None:
         self._normal, self._modulus = normal, modulus

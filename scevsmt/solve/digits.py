@@ -8,8 +8,18 @@ from ..terms.term import FALSE, ONE, TRUE, ZERO, Term, const, eq, ite, node, ser
 from .bitwise import BIT_OPS, conjunctions
 from .monomials import common_unit, divided, multiplied, over, power_part, units_of
 from .normalise import Normaliser
-from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, monomial_of, poly_of, single
-from .polynomials import term_of
+from .polynomials import (
+    cofactor,
+    combine,
+    divides,
+    exponent_of,
+    factors,
+    halved,
+    monomial_of,
+    poly_of,
+    single,
+    term_of,
+)
 from .ranges import Ranges
 
 
@@ -150,7 +160,7 @@ class DigitNormaliser(Normaliser):
             if monomial is not ONE
         ]
         found = self._first_split(gap, [reduce(common_unit, units), *units])
-        if found is None:
+        if found is None or found[1] is ZERO:
             return None
         _, high, low = found
         return self(high >= 0 if atom.op == "le" else eq(high, 0) & eq(low, 0))

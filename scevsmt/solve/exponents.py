@@ -7,7 +7,7 @@ Each step returns cases that cover the one that it is given, or none if it does 
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..terms.term import ONE, ZERO, Term, eq, postorder, pow2, variable
+from ..terms.term import ONE, TRUE, ZERO, Term, eq, postorder, pow2, variable
 from .cases import Case, redeclared
 from .monomials import multiplied, power_part, units_of
 from .polynomials import Poly, combine, exponent_of, factors, poly_of, term_of
@@ -57,7 +57,10 @@ def _compare(case: Case, difference: Poly) -> list[Case]:
     offset = difference.get(ONE, 0)
     if unknowns[up] > 0 > unknowns[down]:
         up, down = (down, up) if offset < 0 else (up, down)
-        return [case.replacing({up: down + variable("gap")}), case.replacing({down: up + 1 + variable("gap")})]
+        return [
+            case.replacing({up: down + variable("gap")}),
+            case.replacing({down: up + 1 + variable("gap")}),
+        ]
     if offset * unknowns[up] < 0 and abs(offset) <= MAX_COUNTED_EXPONENT:
         return zero_or_more(case, up)
     return []
@@ -75,19 +78,23 @@ def order_exponents(case: Case) -> list[Case]:
 
 
 def name_bit_position(case: Case) -> list[Case]:
+    atoms = sorted(case.atoms("ctz", "log2"), key=lambda each: each.args[0].op != "var")
+    return at_bit_position(case, atoms[0]) if atoms else []
+
+
+def at_bit_position(case: Case, atom: Term) -> list[Case]:
     """A value other than 0 is 2^ctz times an odd number, and a positive one is 2^log2 plus less than that."""
-    for atom in sorted(case.atoms("ctz", "log2"), key=lambda each: each.args[0].op != "var"):
-        value, position = atom.args[0], variable("position")
-        if atom.op == "ctz":
-            odd = variable("odd", low=1 if case.normal.ranges.is_natural(value) else None)
-            form, facts, otherwise = pow2(position) * odd, [eq(odd % 2, 1)], eq(value, 0)
-        else:
-            form, facts, otherwise = pow2(position) + variable("rest", pow2(position)), [], value <= 0
-        named = case.replacing({atom: position}, eq(value, form), *facts)
-        if value.op == "var":
-            named = case.replacing({atom: position, value: form}, *facts)
-        return [named, case.replacing({atom: ZERO}, otherwise)]
-    return []
+    value, position = atom.args[0], variable("position")
+    if atom.op == "ctz":
+        odd = variable("odd", low=1 if case.normal.ranges.is_natural(value) else None)
+        form, fact, otherwise = pow2(position) * odd, eq(odd % 2, 1), eq(value, 0)
+    else:
+        form, fact, otherwise = pow2(position) + variable("rest", pow2(position)), TRUE, value <= 0
+    if value.op == "var":
+        named = case.replacing({atom: position, value: form}, fact)
+    else:
+        named = case.replacing({atom: position}, eq(value, form), fact)
+    return [named, case.replacing({atom: ZERO}, otherwise)]
 
 
 def arms(case: Case, atom: Term) -> list[Case]:
@@ -97,7 +104,9 @@ def arms(case: Case, atom: Term) -> list[Case]:
         return [case.replacing({atom: then}, condition), case.replacing({atom: otherwise}, ~condition)]
     sign = 1 if atom.op == "max" else -1
     return [
-        case.replacing({atom: arm}, *[(arm - other) * sign >= int(j < i) for j, other in enumerate(atom.args)])
+        case.replacing(
+            {atom: arm}, *[(arm - other) * sign >= int(j < i) for j, other in enumerate(atom.args)]
+        )
         for i, arm in enumerate(atom.args)
     ]
 
@@ -111,7 +120,9 @@ def is_flat_power(term: Term) -> bool:
 def flatten_exponent(case: Case) -> list[Case]:
     for unknown in case.atoms("var"):
         limit = case.limit_of(unknown)
-        if limit is not None and any(part.op == "pow2" and not is_flat_power(part) for part in postorder((limit,))):
+        if limit is not None and any(
+            part.op == "pow2" and not is_flat_power(part) for part in postorder((limit,))
+        ):
             return [case.replacing({unknown: redeclared(unknown, None, unknown.data.low)})]
     for power in case.atoms("pow2"):
         exponent = power.args[0]

@@ -73,7 +73,9 @@ class IntegerEncoding(LinearText):
                     self.name(factor)
                 self.products.append(atom)
             case "ite":
-                self.state(f"(ite {self._shared(args[0])} {self.equal(atom, args[1])} {self.equal(atom, args[2])})")
+                self.state(
+                    f"(ite {self._shared(args[0])} {self.equal(atom, args[1])} {self.equal(atom, args[2])})"
+                )
             case "min" | "max":
                 bounds = [self.at_most(atom, arg) if op == "min" else self.at_most(arg, atom) for arg in args]
                 self.state(f"(and {' '.join(bounds)} (or {' '.join(self.equal(atom, arg) for arg in args)}))")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from ..terms.evaluate import evaluate
-from ..terms.term import FALSE, ONE, TRUE, Term, all_of, conjuncts, postorder, variables
+from ..terms.term import FALSE, ONE, TRUE, Role, Term, all_of, conjuncts, postorder, variables
 from .algebra import Effort, refute
 from .bitvectors import BitVectorEncoding, Unbounded
-from .context import iteration_bounds, simplify
 from .cases import Case
+from .context import iteration_bounds, simplify
 from .digits import DigitNormaliser
 from .exhaustive import SCALAR_WORK, Space
 from .integers import IntegerEncoding
@@ -18,7 +18,7 @@ from .lemmas import Lemmas, Model
 from .normalise import Normaliser
 from .session import Session, Status
 
-BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz", "pow2"})
+BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz"})
 
 
 class Method(IntEnum):
@@ -44,12 +44,12 @@ class Budget:
     nonlinear_steps: int
     bit_vector_steps: int
     evaluations: int
-    algebra_steps: int = 0
+    case_work: int = 0
 
 
 QUICK = Budget(8, 0, 60_000, 0, 0, 0)
-NORMAL = Budget(40, 2, 300_000, 0, 300_000, 3_000, 120)
-THOROUGH = Budget(120, 4, 1_500_000, 600_000, 6_000_000, 100_000_000, 1_200)
+NORMAL = Budget(16, 2, 300_000, 0, 300_000, 3_000, 15_000)
+THOROUGH = Budget(120, 4, 1_500_000, 600_000, 6_000_000, 100_000_000, 200_000)
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,16 @@ class Answer:
     status: Status
     method: Method
     model: Model = field(default_factory=dict)
+
+
+def _is_about_bits(term: Term) -> bool:
+    return term.op in BITWISE_OPS or (term.op == "pow2" and bool(variables(term)))
+
+
+def _is_non_linear(term: Term) -> bool:
+    return term.op in ("product", "choose", "pow2") or (
+        term.op in ("div", "mod") and term.args[1].op != "const"
+    )
 
 
 class Solver:
@@ -87,17 +97,25 @@ class Solver:
         return guess
 
     def _climb(self, normal: Term, simple: Term, budget: Budget) -> Iterator[Answer]:
-        bitwise = any(term.op in BITWISE_OPS for term in postorder((simple,)))
+        nodes = list(postorder((simple,)))
+        has_bits = any(map(_is_about_bits, nodes))
+        is_symbolic = any(term.op == "var" and term.data.role is Role.WIDTH for term in nodes)
+        bit_vector_steps = 0 if is_symbolic else budget.bit_vector_steps
+        wants_cases = budget.case_work and (has_bits or any(map(_is_non_linear, nodes)))
+        cases_first = wants_cases and (has_bits or sum(term.op == "pow2" for term in nodes) > 1)
         if budget.evaluations:
             yield self.exhaustive(normal, min(budget.evaluations, SCALAR_WORK // 20))
-        if bitwise and budget.bit_vector_steps:
+        if has_bits and bit_vector_steps:
             yield self.integers(normal, simple, QUICK)
-            yield self.bit_vectors(normal, budget.bit_vector_steps)
-        yield self.by_cases(normal, budget)
+            yield self.bit_vectors(normal, bit_vector_steps)
+        if cases_first:
+            yield self.by_cases(normal, budget)
         yield self.integers(normal, simple, budget)
+        if wants_cases and not cases_first:
+            yield self.by_cases(normal, budget)
         if budget.evaluations > SCALAR_WORK:
             yield self.exhaustive(normal, budget.evaluations)
-        if not bitwise and budget.bit_vector_steps:
+        if not has_bits and budget.bit_vector_steps:
             yield self.bit_vectors(normal, budget.bit_vector_steps)
 
     def _confirmed(self, normal: Term, model: Model, method: Method) -> Answer:
@@ -149,7 +167,9 @@ class Solver:
         return self._confirmed(normal, model, Method.BIT_VECTOR)
 
     def integers(self, normal: Term, simple: Term, budget: Budget) -> Answer:
-        return self._relax(self.normal, simple, budget, lambda model, method: self._confirmed(normal, model, method))
+        return self._relax(
+            self.normal, simple, budget, lambda model, method: self._confirmed(normal, model, method)
+        )
 
     def by_cases(self, normal: Term, budget: Budget) -> Answer:
         budgets = {
@@ -167,14 +187,20 @@ class Solver:
                     values = case.original_values(model)
                 except OverflowError:
                     return Answer(Status.UNKNOWN, method)
-                return self._confirmed(normal, {term: values[term] for term in unknowns if term in values}, method)
+                return self._confirmed(
+                    normal, {term: values[term] for term in unknowns if term in values}, method
+                )
 
             answers.append(self._relax(case.normal, case.formula, budgets[effort], confirm))
             return None if answers[-1].status is Status.UNKNOWN else answers[-1].status is Status.UNSAT
 
-        if refute(first, attempt, budget.algebra_steps):
+        if refute(first, attempt, budget.case_work):
             return Answer(Status.UNSAT, max((answer.method for answer in answers), default=Method.NORMALISE))
-        return answers[-1] if answers and answers[-1].status is not Status.UNSAT else Answer(Status.UNKNOWN, Method.LINEAR)
+        return (
+            answers[-1]
+            if answers and answers[-1].status is not Status.UNSAT
+            else Answer(Status.UNKNOWN, Method.LINEAR)
+        )
 
     def _relax(
         self, normal: Normaliser, formula: Term, budget: Budget, confirm: Callable[[Model, Method], Answer]

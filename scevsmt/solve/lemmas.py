@@ -139,7 +139,7 @@ class Lemmas:
                 yield self._against_constant(split, *broken)
 
     def _broken_groups(self, wrong: list[Split], model: Model) -> Iterator[int]:
-        """As `_broken_bounds`, where the cofactor is a sum: the part of a relation that one factor divides."""
+        """As `_broken_bounds`, where the cofactor is a sum: what one factor divides in a relation."""
         cofactors: dict[Term, dict[Term, Term]] = {factor: {} for factor, _, _ in wrong}
         for factor, rest, product in self._splits:
             if factor in cofactors:
@@ -151,10 +151,12 @@ class Lemmas:
                 multiple = {m: c for m, c in poly.items() if m in rests}
                 if len(multiple) < 2:
                     continue
-                rest = {rests[m]: c for m, c in multiple.items()}
-                x, a, xa = model[factor], value_in(model, rest), value_in(model, multiple)
+                others = {rests[m]: c for m, c in multiple.items()}
+                x, a, xa = model[factor], value_in(model, others), value_in(model, multiple)
                 for sign, direction, bound in _broken_bound(x, a, xa):
-                    yield self._bounded(text({factor: 1}), text(rest), text(multiple), sign, direction, bound)
+                    yield self._bounded(
+                        text({factor: 1}), text(others), text(multiple), sign, direction, bound
+                    )
 
     def _broken_orders(self, wrong: list[Split], model: Model, equal_factors: bool) -> Iterator[int]:
         is_wrong = set(wrong)

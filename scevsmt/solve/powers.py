@@ -48,7 +48,7 @@ class Powers:
         values = self._values(model)
         for power, (e, x) in values.items():
             if power.op == "pow2":
-                if e < SMALL_EXPONENT and x != 1 << e:
+                if 0 <= e < SMALL_EXPONENT and x != 1 << e:
                     yield self._order(power, const(1 << e))
                 if e and x % 2:
                     yield self._divide(const(2), power)

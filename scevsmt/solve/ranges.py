@@ -1,4 +1,4 @@
-"""Symbolic bounds: whether a polynomial is surely not negative, given that each atom is below its own limit."""
+"""Symbolic bounds: whether a polynomial is surely not negative, given each atom's own limits."""
 
 from collections.abc import Callable
 

@@ -1,19 +1,16 @@
-"""Steps that bring out the algebra of a case. Each returns cases that cover it, or none if it does not apply."""
+"""Steps that bring out the algebra of a case. Each gives cases that cover it, or none."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from ..terms.term import ONE, ZERO, Role, Term, conjuncts, const, eq, node, postorder, variable
+from ..terms.term import ONE, TRUE, ZERO, Role, Term, conjuncts, const, eq, node, postorder, variable
 from .cases import Case, redeclared
 from .congruences import Congruences
-from .exponents import arms, exponent_variables, is_flat_power
+from .exponents import arms, at_bit_position, exponent_variables, is_flat_power
 from .monomials import common_unit, over
 from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, poly_of, single, term_of
 
 RESIDUES = ("mod", "smod")
-
-
-def _changed(case: Case, other: Case) -> list[Case]:
-    return [] if other.formula is case.formula else [other]
 
 
 def _is_plain(monomial: Term) -> bool:
@@ -30,9 +27,9 @@ def use_known(case: Case) -> list[Case]:
         if part.op in ("fits", "sfits"):
             exact, modulus = part.args
             wrapped = case.normal.residue("smod" if part.op == "sfits" else "mod", exact, modulus)
-            if wrapped.op in RESIDUES and wrapped in case.nodes and wrapped not in set(postorder((exact,))):
-                if changed := _changed(case, case.replacing({wrapped: exact})):
-                    return changed
+            is_used = wrapped.op in RESIDUES and wrapped in case.nodes
+            if is_used and wrapped not in set(postorder((exact,))):
+                return [case.replacing({wrapped: exact})]
     return []
 
 
@@ -60,16 +57,18 @@ def narrow_variable(case: Case) -> list[Case]:
         for unknown, c in poly_of(gap).items():
             if unknown.op != "var" or unknown in exponents:
                 continue
-            low, limit = unknown.data.low, unknown.data.limit
+            low, limit = unknown.data.low, case.limit_of(unknown)
             rest = combine(gap, unknown, -c)
-            if c == 1 and rest.op == "const" and -rest.data >= 1 > (low or 0):
-                room = [] if limit is None else [limit > 1]
-                return [case.replacing({unknown: redeclared(unknown, limit, 1)}, *room)]
             bound = combine(rest, ONE, 1)
-            if c == -1 and is_flat_power(bound) and unknown not in case.closure(bound):
-                if limit is None or (bound is not case.normal(limit) and divides(bound, case.normal(limit))):
-                    room = [] if low is None else [bound > low]
-                    return [case.replacing({unknown: redeclared(unknown, bound, low)}, *room)]
+            is_tighter = limit is None or (bound is not limit and divides(bound, limit))
+            if c == 1 and rest.op == "const" and -rest.data >= 1 > (low or 0):
+                low = 1
+            elif c == -1 and is_flat_power(bound) and is_tighter and unknown not in case.closure(bound):
+                limit = bound
+            else:
+                continue
+            has_value = TRUE if limit is None or low is None else limit > low
+            return [case.replacing({unknown: redeclared(unknown, limit, low)}, has_value)]
     return []
 
 
@@ -130,21 +129,21 @@ def _cuts(case: Case) -> Iterator[tuple[Term, Term]]:
 
 
 def cut_into_digits(case: Case, cuts_odd: bool = False) -> list[Case]:
-    normal, exponents = case.normal, exponent_variables(case)
+    normal = case.normal
+    whole = {*exponent_variables(case), *([] if cuts_odd else _odd_atoms(case))}
     for atom, unit in _cuts(case):
         if atom.op in (*RESIDUES, "bitand"):
             room = halved(atom.args[1]) if atom.op == "smod" else atom.args[-1]
-            if normal.is_unit(room) and divides(unit, room) and (unit is not room or atom.op == "smod"):
-                if changed := _changed(case, case.replacing({atom: normal.in_digits(atom, unit)})):
-                    return changed
-        elif atom.op == "var" and atom.data.limit is not None and atom.data.low in (0, 1):
-            if atom in exponents or atom in case.closure(unit) or (atom in _odd_atoms(case) and not cuts_odd):
-                continue
-            limit = normal(atom.data.limit)
-            is_even_cut = divides(unit, limit)
-            if is_even_cut or (exponent_of(limit) is not None and exponent_of(unit) is None and unit.op != "const"):
-                high = variable("high", over(limit, unit) if is_even_cut else limit)
-                return [case.replacing({atom: unit * high + variable("low", unit)})]
+            if normal.is_unit(room) and divides(unit, room) and unit is not atom.args[-1]:
+                return [case.replacing({atom: normal.in_digits(atom, unit)})]
+        limit = case.limit_of(atom)
+        if limit is None or atom.data.low not in (0, 1) or atom in whole or atom in case.closure(unit):
+            continue
+        if divides(unit, limit):
+            limit = over(limit, unit)
+        elif exponent_of(limit) is None or exponent_of(unit) is not None or unit.op == "const":
+            continue
+        return [case.replacing({atom: unit * variable("high", limit) + variable("low", unit)})]
     return []
 
 
@@ -156,22 +155,22 @@ def cut_odd_into_digits(case: Case) -> list[Case]:
 def use_binomials(case: Case) -> list[Case]:
     """Powers of an iteration number are spelt as binomials, which shows what divides them."""
     for product in case.atoms("product"):
-        for atom, following in zip(product.args, product.args[1:]):
-            if atom is following and atom.op == "var" and atom.data.role is Role.DATA:
-                if atom.data.low is not None and atom.data.low >= 0:
-                    counter = variable(atom.data.name, atom.data.limit, atom.data.low, Role.ITERATION)
-                    return [case.replacing({atom: counter})]
+        for atom, following in pairwise(product.args):
+            is_square = atom is following and atom.op == "var" and atom.data.role is Role.DATA
+            if is_square and atom.data.low == 0 and atom not in exponent_variables(case):
+                counter = variable(atom.data.name, atom.data.limit, role=Role.ITERATION)
+                return [case.replacing({atom: counter})]
     return []
 
 
 def find_lowest_bit(case: Case) -> list[Case]:
-    """Two functions of one variable, such as x and x - 1, line up at its lowest set bit."""
+    """x and x - 1, or x and -x, line up at the lowest set bit of x."""
     for atom in case.atoms("bitand"):
-        left, right = (set(postorder((side,))) for side in atom.args[:2])
-        for unknown in case.atoms("var"):
-            if unknown in left and unknown in right and unknown.data.limit is not None:
-                if unknown.data.name not in ("odd", "high") and case.normal(unknown.data.limit) is atom.args[2]:
-                    return [case.given(node("ctz", (unknown,)) <= variable("bound"))]
+        left, right, modulus = atom.args
+        for unknown, other in ((left, right), (right, left)):
+            plain = poly_of(case.normal.congruent(other, modulus))
+            if unknown.op == "var" and unknown in plain and set(plain) <= {unknown, ONE}:
+                return at_bit_position(case, node("ctz", (unknown,)))
     return []
 
 
