@@ -10,8 +10,11 @@ from scevsmt.jobs.check import read_outlines
 RULES = Path(__file__).parent / "rules"
 FILES = [RULES / f"{name}.scev" for name in ("first-examples", "traps", "everyday")]
 COUNT_TO_N = "loop %L\n exit %done when {0,+,1}<%L> == %n"
-# True, and too hard: it mixes products with bitwise operations.
-HARD = "forall %a, %b : iN\n claim (%a & %b) * (%a | %b) + (%a & ~%b) * (~%a & %b) == %a * %b"
+# True, and too hard: no sum of two cubes is a cube.
+HARD = """forall %a, %b, %c : iN
+ assume (%a * %a * %a)<nuw> and (%b * %b * %b)<nuw> and (%c * %c * %c)<nuw>
+ assume ((%a * %a * %a) + (%b * %b * %b))<nuw>
+ claim (%a * %a * %a) + (%b * %b * %b) != %c * %c * %c or %a == 0 or %b == 0"""
 
 
 def decide(body, timeout=60, **arguments):
