@@ -28,13 +28,15 @@ def _leading(term: Term) -> tuple[Term, int]:
 
 
 class Congruences:
-    """`basis` holds normal terms that are multiples of the modulus. `odd` lists atoms that are odd."""
+    """`basis` holds normal terms that are multiples of the modulus, and `derived` those of them that were
+    not among the `zeros` given. `odd` lists atoms that are known to be odd."""
 
     def __init__(self, normal: Normaliser, modulus: Term, zeros: list[Term], odd: Collection[Term]) -> None:
         self._normal, self._modulus = normal, modulus
         self._is_power = exponent_of(modulus) is not None
         self._odd = odd if self._is_power else ()
         self.basis: list[Term] = []
+        self.derived: list[Term] = []
         candidates = list(zeros)
         for _, candidate in zip(range(MAX_CANDIDATES), candidates):
             zero = self._cancelled(self.reduced(candidate)[0])
@@ -48,6 +50,8 @@ class Congruences:
                         one = multiplied(zero, term_of({over(other_lead, shared): d}))
                         candidates.append(combine(one, multiplied(other, over(lead, shared)), -c))
                 self.basis.append(zero if c > 0 else combine(ZERO, zero, -1))
+                if candidate not in zeros or zero is not normal.congruent(candidate, modulus):
+                    self.derived.append(zero)
 
     def _cancelled(self, zero: Term) -> Term:
         """Without its common factors that have an inverse."""

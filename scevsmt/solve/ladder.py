@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from ..terms.evaluate import evaluate
-from ..terms.term import FALSE, ONE, TRUE, Role, Term, all_of, conjuncts, postorder, variables
+from ..terms.term import FALSE, ONE, TRUE, Role, Term, all_of, conjuncts, const, postorder, variables
 from .algebra import Effort, refute
 from .bitvectors import BitVectorEncoding, Unbounded
 from .cases import Case
@@ -71,6 +71,16 @@ def _is_non_linear(term: Term) -> bool:
     )
 
 
+def _fixes_residue(part: Term) -> bool:
+    """Whether a normal literal says that a residue is some constant."""
+    atom = part.args[0] if part.op == "not" else part
+    if atom.op not in ("le", "eq") or atom.args[1].op != "mod":
+        return False
+    if atom.op == "eq":
+        return atom is part
+    return atom.args[0] is ONE and (atom is not part or atom.args[1].args[1] is const(2))
+
+
 class Solver:
     def __init__(self) -> None:
         self.session = Session()
@@ -102,7 +112,11 @@ class Solver:
         is_symbolic = any(term.op == "var" and term.data.role is Role.WIDTH for term in nodes)
         bit_vector_steps = 0 if is_symbolic else budget.bit_vector_steps
         wants_cases = budget.case_work and (has_bits or any(map(_is_non_linear, nodes)))
-        cases_first = wants_cases and (has_bits or sum(term.op == "pow2" for term in nodes) > 1)
+        cases_first = wants_cases and (
+            has_bits
+            or sum(term.op == "pow2" for term in nodes) > 1
+            or any(map(_fixes_residue, conjuncts(simple)))
+        )
         if budget.evaluations:
             yield self.exhaustive(normal, min(budget.evaluations, SCALAR_WORK // 20))
         if has_bits and bit_vector_steps:

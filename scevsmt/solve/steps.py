@@ -105,7 +105,7 @@ def use_congruences(case: Case) -> list[Case]:
                 value = fractions.setdefault((atom.op, simpler, scale), atom)
             if value is not atom and atom not in set(postorder((value,))):
                 values[atom] = value
-        linear = [zero for zero in known.basis if all(m.op != "product" for m in poly_of(zero))]
+        linear = [zero for zero in known.derived if all(m.op != "product" for m in poly_of(zero))]
         facts = [*[eq(atom, value) for atom, value in values.items()], *[eq(z % modulus, 0) for z in linear]]
         other = case.replacing(values, *facts)
         if not case.seen.issuperset(other.parts):
@@ -169,7 +169,7 @@ def find_lowest_bit(case: Case) -> list[Case]:
         left, right, modulus = atom.args
         for unknown, other in ((left, right), (right, left)):
             plain = poly_of(case.normal.congruent(other, modulus))
-            if unknown.op == "var" and unknown in plain and set(plain) <= {unknown, ONE}:
+            if unknown.op == "var" and set(plain) - {ONE} == {unknown} and unknown not in _odd_atoms(case):
                 return at_bit_position(case, node("ctz", (unknown,)))
     return []
 
