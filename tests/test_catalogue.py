@@ -18,13 +18,21 @@ def documents(folder):
     return {path.name: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
 
 
+def without_witnesses(folder):
+    """Which witness is found may change with Z3's version."""
+    return {
+        name: [document[key] for key in ("unit", "claim", "verdict", "rule")]
+        for name, document in documents(folder).items()
+    }
+
+
 def test_catalogue_has_its_expected_verdicts_and_generates_the_counterexamples(tmp_path):
     """One test, so that the catalogue is decided once however the tests are shared out."""
     report = scevsmt.check()
     assert not report.errors
     assert [(result.unit, result.verdict) for result in report.results if result.status()] == []
     scevsmt.save(report, tmp_path)
-    assert documents(COUNTEREXAMPLES) == documents(tmp_path), "the README says how to regenerate them"
+    assert without_witnesses(COUNTEREXAMPLES) == without_witnesses(tmp_path), "regenerate: see the README"
 
 
 def test_each_counterexample_fails_again_as_it_was_saved():
