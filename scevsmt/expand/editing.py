@@ -44,6 +44,8 @@ class Editor:
     def __init__(self, module: Module, function: Function) -> None:
         self.module, self.function = module, function
         self.added: list[Added] = []
+        # Old releases do not declare intrinsics by themselves.
+        self.declarations: dict[str, str] = {}
         self._names = {*function.definitions, *function.blocks}
         self._lines = {line.number: line.text for line in module.bodies[function.name]}
 
@@ -55,6 +57,12 @@ class Editor:
     def add(self, point: Point, stem: str, text: str) -> str:
         self.added.append(Added(point, name := self.fresh(stem), text))
         return name
+
+    def intrinsic(self, name: str, type: str, *arguments: Typed) -> str:
+        """The text of a call of an intrinsic whose operands and result have one type."""
+        callee = f"@llvm.{name}.{type}"
+        self.declarations[callee] = f"declare {type} {callee}({', '.join([type] * len(arguments))})"
+        return f"call {type} {callee}({', '.join(map(str, arguments))})"
 
     def end_of(self, block: str) -> Point:
         return Point(block, self.function.blocks[block].terminator.index)

@@ -28,7 +28,7 @@ def harmless_division(editor: Editor, name: str, op: str, left: Typed, right: Ty
     frozen, divisor = editor.fresh("frozen"), editor.fresh("divisor")
     return [
         (frozen, f"freeze {right}"),
-        (divisor, f"call {right.type} @llvm.umax.{right.type}({right.type} {frozen}, {right.type} 1)"),
+        (divisor, editor.intrinsic("umax", right.type, Typed(right.type, frozen), Typed(right.type, "1"))),
         (name, f"{op} {left}, {divisor}"),
     ]
 
@@ -84,7 +84,7 @@ class Emitter:
         if op in ("poison", "undef"):
             return Typed(kind, op)
         if op == "vscale":
-            return self._add(point, "vscale", kind, f"call {kind} @llvm.vscale.{kind}()")
+            return self._add(point, "vscale", kind, self.editor.intrinsic("vscale", kind))
         if op in CASTS:
             return self._cast(expr, point, lazy)
         if op == "rec":
@@ -153,7 +153,7 @@ class Emitter:
                 keeps = self._add(point, "keeps", "i1", f"icmp {_KEEPS_LEFT[op]} {best}, {other.value}")
                 best = self._add(point, op, kind, f"select {keeps}, {best}, {other}")
             else:
-                best = self._add(point, op, kind, f"call {kind} @llvm.{op}.{kind}({best}, {other})")
+                best = self._add(point, op, kind, self.editor.intrinsic(op, kind, best, other))
         return best
 
     def _recurrence(self, expr: Expr, point: Point, lazy: bool) -> Typed:

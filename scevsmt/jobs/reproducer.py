@@ -1,0 +1,127 @@
+"""A refutation as one `.ll` file: `opt` prints the false line, and `lli` shows that it is false."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from textwrap import wrap
+
+from ..expand.harness import Harness
+from ..expand.staging import CannotShow
+from ..interpret.accelerate import Accelerator
+from ..interpret.machine import run
+from ..interpret.replay import REPLAY_FUEL
+from ..ir.module import NAME, Module
+from ..llvm.opt import SCEV_PRINTER
+from ..prove.setting import Setting
+from ..results import Counterexample, Report, Result, Verdict
+from ..rules.outline import outline
+from ..rules.rule import read_rule
+from ..scev.width_cases import WidthCase
+from ..semantics.probes import probes_of
+from ..solve.ladder import Solver
+from ..source import InputError, split_lines
+from .workers import unit_of_work
+
+FIRST_WORDS = "; ScalarEvolution makes a false claim about"
+_LINKAGE = re.compile(r"^define( (private|internal|available_externally|linkonce(_odr)?|weak(_odr)?))?", re.M)
+_RESERVED = ("@main", "@exit", "@putchar")
+# Syntax that the function may have gained when it was read, by the first release that knows it.
+_NEWER_SYNTAX = {15: r"\bptr\b", 16: r"\bmemory\(", 21: r"\bcaptures\(", 22: r"\bnocreateundeforpoison\b"}
+
+
+def path_beside(saved: Path) -> Path:
+    """Where the reproducer of a saved counterexample goes. Only an earlier reproducer is written over."""
+    path = saved.with_suffix(".repro.ll")
+    while os.path.lexists(path) and not _is_reproducer(path):
+        path = path.with_suffix(".new.ll")
+    return path
+
+
+def _is_reproducer(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(FIRST_WORDS)) == FIRST_WORDS.encode()
+    except OSError:
+        return False
+
+
+def _source(found: Counterexample) -> str:
+    """The counterexample's rule, with a name of its own for a function that `main` would clash with."""
+    own = re.search(rf"^  define [^@]*(@{NAME})\(", found.source, re.M)
+    if own is None or own[1] not in _RESERVED:
+        return found.source
+    return re.sub(rf"{own[1]}(?![-\w$.])", f"{own[1]}.original", found.source)
+
+
+def _function_text(source: str) -> str:
+    lines = [line.removeprefix("  ") for line in source.split("\n")[1:]]
+    return "\n".join(line for line in lines if not line.startswith("claim "))
+
+
+def _harness(source: str, result: Result, found: Counterexample) -> str:
+    if result.verdict is Verdict.POISON_ONLY:
+        raise CannotShow("the failure needs poison or a division by zero, and neither has a value to print")
+    text = outline(source, result.file)[0]
+    rule, case = read_rule(text), WidthCase()
+    setting = Setting(rule.problem, Solver(), [case])
+    program = setting.program(case, probes_of(rule.claims[0].statement, setting.scopes))
+    machine = run(program, found.witness, REPLAY_FUEL, skip=Accelerator(setting.solver))
+    if machine.failure is None:
+        raise CannotShow("the witness did not fail the claim when it was run again")
+    # Each line keeps the number that the function's instructions know it by.
+    module = Module(split_lines(_function_text(source), result.file, first=2))
+    return Harness(module, machine, found.claimed).text()
+
+
+def _opt_command(result: Result, report: Report, function: str, name: str) -> list[str]:
+    program, *arguments = report.opt_command or ["opt"]
+    release = report.versions.get("llvm", "").partition(".")[0]
+    is_too_new = release.isdigit() and any(
+        int(release) < first and re.search(pattern, function) for first, pattern in _NEWER_SYNTAX.items()
+    )
+    file = Path(result.file).name if is_too_new else name
+    command = shlex.join([Path(program).name, f"-passes={SCEV_PRINTER}", *arguments, "-disable-output", file])
+    remarks = ["(The original file, since this one has newer syntax than that release reads.)"] * is_too_new
+    remarks += ["(With the build of opt whose output was audited.)"] * (not report.opt_command)
+    return [f"  {command}", *remarks]
+
+
+def _inputs(found: Counterexample) -> str:
+    inputs = found.witness.inputs.items()
+    listed = ", ".join(f"{name} = {'poison' if value is None else value}" for name, value in inputs)
+    return f"With {listed}, it" if listed else "It"
+
+
+def reproducer(result: Result, report: Report, name: str = "reproducer.ll") -> str:
+    """The text of a file called `name`, for a result of `audit` that has a counterexample."""
+    found = result.counterexample
+    if found is None or result.printed is None:
+        raise ValueError("only a printed claim with a counterexample has a reproducer")
+    source = _source(found)
+    function = _function_text(source)
+    try:
+        with unit_of_work():
+            harness = _harness(source, result, found)
+        showing = ["To see both values:", f"  {shlex.join(['lli', name])}"]
+        # `opt` still analyses it, and `lli` neither compiles it nor looks for its callees.
+        function = _LINKAGE.sub("define available_externally", function, 1)
+    except (CannotShow, InputError) as obstacle:
+        reason = obstacle.cause if isinstance(obstacle, InputError) else obstacle
+        harness, showing = "", wrap(f"lli cannot show this: {reason}.", 100)
+    version = report.versions.get("llvm")
+    because = f" ({found.because})" if found.because else ""
+    ending = f" In this run, {found.ending}." if "does not return" in found.ending else ""
+    header = [
+        f"{FIRST_WORDS[2:]} @{result.unit}{f' in LLVM {version}' if version else ''}. The command",
+        *_opt_command(result, report, function, name),
+        f"prints this line{f' for {result.subject}' * result.printed.startswith('-->')}:",
+        f"  {result.printed}",
+        "",
+        f"The false part is the {result.kind} claim: {result.claim}",
+        *wrap(f"{_inputs(found)} says {found.claimed}{because}; really {found.actual}.{ending}", 100),
+        "",
+        *showing,
+    ]
+    comment = "\n".join(f"; {line}".rstrip() for line in re.split("[\r\n]", "\n".join(header)))
+    return "\n\n".join(filter(None, (comment, function, harness))).rstrip() + "\n"
