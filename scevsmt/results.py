@@ -89,6 +89,7 @@ class Result:
     source: str | None = None
     location: str | None = None
     cause: str | None = None
+    printed: str | None = None  # the printer's whole line, for a claim that failed
 
     @property
     def title(self) -> str:
@@ -128,6 +129,7 @@ class Report:
     interrupted: bool = False
     lost: list[LostClaim] = field(default_factory=list)
     command: str = "check"
+    opt_command: list[str] = field(default_factory=list)  # the audited program, and its extra arguments
 
     def summary(self) -> dict[Verdict, int]:
         counts = Counter(result.verdict for result in self.results)

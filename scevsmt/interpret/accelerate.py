@@ -17,9 +17,10 @@ from ..semantics.state import Question, State, Value
 from ..solve.ladder import THOROUGH, Solver
 from ..solve.session import Status
 from ..terms.bits import to_bit, wrap
-from ..terms.term import FALSE, TRUE, ZERO, Role, Term, any_of, const, eq, ite, truth, variable
+from ..terms.evaluate import evaluate
+from ..terms.term import FALSE, TRUE, ZERO, Role, Term, all_of, any_of, const, eq, ite, truth, variable
 from .machine import Activation, Machine
-from .program import can_be_stopped
+from .program import can_be_stopped, is_beyond_interpreter, object_of
 
 MAX_DEGREE = 3
 MIN_SKIP = 16
@@ -52,6 +53,11 @@ class _Iteration(State):
         self.calls = self.progress = ZERO
         self._here = TRUE
         self._inner: dict[str, int] = {}
+        # Skipped stores leave memory unknown, and skipped loads give poison in place of what they read.
+        self.overwritten: list[range] = []
+        self.stands_in = False
+        blocks = [self.function.blocks[label] for label in loop.blocks]
+        self._writes = any(each.op == "store" for block in blocks for each in block.instructions)
 
     def width(self, width: Width) -> Term:
         return const(self._machine.program.bits(width))
@@ -78,18 +84,43 @@ class _Iteration(State):
         return FALSE
 
     def unknown(self, instruction: Instruction, *inputs: Term) -> Value:
-        settled = self._machine.world.settled(instruction)
+        world, width = self._machine.world, self._machine.program.bits(instruction.width or 1)
         if instruction.op == "freeze":
             self.events.append(self._here & inputs[0])
-        elif settled is None:
+            return Value(ZERO)
+        if instruction.op == "load" and inputs[0].op == "const" and not self._writes:
+            bits, poison = world.unknown(instruction, width, inputs[0].data)
+            return Value(const(bits), truth(poison))
+        if instruction.op in ("load", "opaque"):
+            self.stands_in = True
+            return Value(ZERO, TRUE)
+        settled = world.settled(instruction)
+        if settled is None:
             self._cannot_skip()
-        return Value(self.literal(settled or 0, instruction.width or 1))
+        return Value(self.literal(settled or 0, width))
 
     def undef(self, width: Width) -> Value:
         return Value(ZERO, self._cannot_skip())
 
     def ask(self, question: Question, instruction: Instruction, *inputs: Term) -> Term:
-        return TRUE if question is Question.RETURNS else self._cannot_skip()
+        if question is Question.RETURNS:
+            return TRUE
+        if question is Question.UNWINDS or (question is Question.ACCESSIBLE and instruction.detail is None):
+            return self._cannot_skip()
+        # An address may move only within the stretch of memory that it is in now.
+        memory, base = self._machine.world.memory, object_of(instruction, self.function)
+        start = evaluate(inputs[0] if base is None else self.value(base).bits, {self._j: 0})
+        region = memory.region(start, self._machine.program.bits(instruction.operands[0].width or 1))
+        size = instruction.detail if question is Question.ACCESSIBLE else 0
+        inside = [(address >= region.start) & (address + size <= region.stop) for address in inputs]
+        if question is Question.ACCESSIBLE:
+            inside.append(eq(inputs[0] % instruction.operand_promises[0].align, 0))
+        if instruction.op == "store":
+            found = memory.object_at(start)
+            inside.append(truth(found is None or not found.storage.constant))
+            self.overwritten.append(region)
+        self.events.append(self._here & ~all_of(inside))
+        return TRUE
 
     def _probe(self, probe: Probe) -> None:
         machine = self._machine
@@ -146,12 +177,10 @@ class _Iteration(State):
     def _execute(self, instruction: Instruction) -> None:
         effect = execute(instruction, self)
         self.events.append(self._here & (effect.undefined | ~effect.continues | effect.undefined_after))
-        if (
-            intrinsic_of(instruction) in MEMORY
-            or instruction.op == "opaque"
-            or "effects" in instruction.flags
-        ):
+        if intrinsic_of(instruction) in MEMORY or is_beyond_interpreter(instruction):
             self._cannot_skip()
+        if instruction.op == "opaque":
+            self.events += [self._here & self.operand(operand).poison for operand in instruction.operands]
         if can_be_stopped(instruction, self.function):
             self.calls += to_bit(self._here)
         if may_progress(instruction):
@@ -165,6 +194,7 @@ class Accelerator:
         self._solver = solver
 
     def __call__(self, machine: Machine, activation: Activation) -> None:
+        self._solver.session.check_time()
         loop, program = activation.loop, machine.program
         slot = program.loop_slots[loop.header]
         *columns, calls, progress = (list(column) for column in zip(*activation.recent))
@@ -215,8 +245,11 @@ class Accelerator:
         if status is Status.UNKNOWN or (status is Status.SAT and skipped < MIN_SKIP):
             return
         machine.accelerated = True
-        for phi in dropped:
-            machine.world.unmodelled(f"{phi.name} in iterations that were skipped")
+        machine.world.dropped.update(str(phi.name) for phi in dropped)
+        if dropped or iteration.stands_in:
+            machine.world.unmodelled("values in iterations that were skipped")
+        for region in dict.fromkeys(iteration.overwritten):
+            machine.world.memory.forget(region)
         if status is Status.UNSAT:
             machine.never_ends(activation, progress_each > 0)
             return

@@ -15,6 +15,7 @@ from .program import Program
 from .world import Improviser, World
 
 STEPS_BEFORE_SKIPPING = 1100
+NEST_STEPS_BEFORE_SKIPPING = 300
 
 
 class Ending(Enum):
@@ -88,6 +89,7 @@ class Machine:
         self.reason = ""
         self.failure: Failure | None = None
         self.accelerated = False
+        self._cycle_states: dict[object, int] = {}
         # The blocks run since a loop was last due for skipping, after a first empty name.
         self.path: list[str] = []
         self.observer: Observer | None = None
@@ -103,7 +105,8 @@ class Machine:
         return self
 
     def _run(self, fuel: int, skip: Skipper | None) -> None:
-        step, loops = self.program.step, self.program.function.flow.loops
+        step, flow = self.program.step, self.program.function.flow
+        loops = flow.loops
         registers = (self.bits, self.poison, self.iterations, self)
         label = self.program.function.entry
         while self.ending is None:
@@ -123,6 +126,8 @@ class Machine:
             step(label, target)(*registers)
             if target in loops and self.ending is None:
                 self._at_header(loops[target], label, skip)
+            elif flow.irreducible and flow.rank[target] <= flow.rank[label] and self.ending is None:
+                self._in_cycle(target)
             label = target
 
     def _at_header(self, loop: Loop, source: str, skip: Skipper | None) -> None:
@@ -136,6 +141,9 @@ class Machine:
         k = activation.count = self.iterations[slot] = self.iterations[slot] + 1
         if k < 3:
             return
+        if k == 3 and loop.children:
+            # Iterations that hold loops of their own take longer, so skipping is tried sooner.
+            activation.skip_at = NEST_STEPS_BEFORE_SKIPPING
         phis = self.phi_state(loop)
         if skip is not None and k + 6 > activation.skip_at:
             activation.recent.append((*phis, self.calls, self.progress))
@@ -154,18 +162,38 @@ class Machine:
             self.never_ends(activation, self.progress > activation.seen[key])
         activation.seen[key] = self.progress
 
+    def _in_cycle(self, label: str) -> None:
+        """A cycle that is no natural loop has no header, so the whole state must repeat."""
+        world, function = self.world, self.program.function
+        calls = 0 if self.stop is None else self.calls
+        key = (
+            label,
+            *self.bits,
+            *self.poison,
+            *self.iterations,
+            calls,
+            world.memory.digest,
+            *world.cursors.values(),
+        )
+        if key in self._cycle_states:
+            progresses = self.progress > self._cycle_states[key]
+            self._hang("mustprogress" in function.attributes, function.flow.innermost[label], progresses)
+        self._cycle_states[key] = self.progress
+
     def phi_state(self, loop: Loop) -> tuple[int, ...]:
         """The header's phis, with -1 for poison."""
         slots = [self.program.slots[str(phi.name)] for phi in self.program.function.blocks[loop.header].phis]
         return tuple([-1 if self.poison[slot] else self.bits[slot] for slot in slots])
 
     def never_ends(self, activation: Activation, progresses: bool) -> None:
-        function = self.program.function
         activation.count = None
-        required = [must_progress(loop, function) and not progresses for loop in activation.loop.outwards()]
-        if "willreturn" in function.attributes or required[0]:
+        self._hang(must_progress(activation.loop, self.program.function), activation.loop.parent, progresses)
+
+    def _hang(self, must: bool, outer: Loop | None, progresses: bool) -> None:
+        function = self.program.function
+        if "willreturn" in function.attributes or (must and not progresses):
             self.ending = Ending.UNDEFINED
-        elif any(required):
+        elif outer and not progresses and any(must_progress(loop, function) for loop in outer.outwards()):
             self.ending, self.reason = Ending.INCONCLUSIVE, "a hang inside a loop that must progress"
         else:
             self.ending = Ending.ENDLESS
@@ -180,10 +208,12 @@ class Machine:
     # The generated code calls what follows.
 
     def fail(self, probe: Probe, weak: bool) -> None:
-        if self.world.taint and (weak or any(part.op == "is-poison" for part in probe.statement.walk())):
+        if self.failure is not None and (weak or not self.failure.weak):
             return
-        if self.failure is None or (self.failure.weak and not weak):
-            self.failure = Failure(probe, bool(weak), self.snapshot(), self.calls)
+        needs_poison = weak or any(part.op == "is-poison" for part in probe.statement.walk())
+        if self.world.taint and needs_poison and not self.program.is_exact(probe, self.world.dropped):
+            return
+        self.failure = Failure(probe, bool(weak), self.snapshot(), self.calls)
 
     def exclude(self) -> None:
         self.ending = Ending.EXCLUDED

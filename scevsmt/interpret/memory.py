@@ -40,9 +40,14 @@ class Memory:
         self.digest = 0
         self.read_undef = False
         self._written: dict[int, Byte] = {}
+        self._forgotten: list[range] = []
         self._objects: list[MemoryObject] = []
         self._order = -1 if big_endian else 1
         self._regions = 0
+
+    @property
+    def bytes_written(self) -> int:
+        return len(self._written)
 
     def fresh_address(self, width: int, size: int = 0) -> int:
         """An address far from those given out so far."""
@@ -61,6 +66,21 @@ class Memory:
 
     def object_at(self, address: int) -> MemoryObject | None:
         return next((each for each in self._objects if each.start <= address <= each.end), None)
+
+    def region(self, address: int, width: int) -> range:
+        """The bytes of the object at the address, or the caller's memory between the objects around it."""
+        if found := self.object_at(address):
+            return range(found.start, found.end)
+        half = address >> (width - 1) << (width - 1)
+        low = max([half, 1, *[each.end + 1 for each in self._objects if each.end < address]])
+        ends = [each.start for each in self._objects if each.start > address]
+        return range(low, min([half + (1 << width - 1), *ends]) - 1)
+
+    def forget(self, region: range) -> None:
+        """Something that is not known has been written there."""
+        self._forgotten.append(region)
+        for place in [place for place in self._written if place in region]:
+            self.digest ^= _digest(place, self._written.pop(place))
 
     def in_bounds(self, base: int, address: int, width: int) -> bool:
         found = self.object_at(base)
@@ -87,10 +107,13 @@ class Memory:
         for offset, place in enumerate(range(address, address + size)):
             if place in self._written:
                 content.append(self._written[place])
+            elif any(place in region for region in self._forgotten):
+                self.read_undef = True
+                content.append(None)
             elif found is not None and (found.on_stack or found.storage.constant):
                 known = found.storage.content
                 self.read_undef |= known is None
-                content.append(None if known is None else known[place - found.start])
+                content.append(None if known is None or place >= found.end else known[place - found.start])
             else:
                 if place not in self.initial:
                     made = made or self.split(supply(), size)
@@ -100,9 +123,10 @@ class Memory:
 
     def write(self, address: int, content: list[Byte]) -> None:
         for place, byte in enumerate(content, address):
-            if place in self._written:
-                self.digest ^= _digest(place, self._written[place])
-            self.digest ^= _digest(place, byte)
+            if place not in self._written:
+                self.digest ^= _digest(place, byte)
+            elif self._written[place] != byte:
+                self.digest ^= _digest(place, self._written[place]) ^ _digest(place, byte)
             self._written[place] = byte
 
     def split(self, value: int | None, size: int) -> list[Byte]:

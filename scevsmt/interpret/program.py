@@ -12,7 +12,7 @@ from ..ir.function import Function, Instruction
 from ..ir.widths import Width, resolve
 from ..semantics.calls import intrinsic_of, may_not_return, may_progress
 from ..semantics.instructions import branches, execute
-from ..semantics.intrinsics import MEMORY, QUIET
+from ..semantics.intrinsics import COMPUTED, MEMORY, QUIET
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
 from ..semantics.state import Question, State, Value
@@ -21,6 +21,7 @@ from ..terms.term import FALSE, TRUE, Term, const, flag, variable
 
 Step = Callable[..., Any]
 _HARMLESS = frozenset({"", "experimental.guard", "experimental.deoptimize", "trap", "ubsantrap"})
+_NAMING = ("name", "value", "exit-value")
 _READS_ONLY = frozenset({"readonly", "readnone"})
 
 
@@ -28,6 +29,21 @@ def can_be_stopped(instruction: Instruction, function: Function) -> bool:
     """Whether a witness may say that this call does not return. It has no such say over intrinsics."""
     is_callee = instruction.op != "store" and intrinsic_of(instruction) in ("", "experimental.guard")
     return is_callee and may_not_return(instruction, function)
+
+
+def is_beyond_interpreter(instruction: Instruction) -> bool:
+    """Whether it may change memory, or be undefined, in a way that is not modelled."""
+    intrinsic = intrinsic_of(instruction)
+    is_known = intrinsic in QUIET or intrinsic in _HARMLESS or bool(instruction.flags & _READS_ONLY)
+    return "effects" in instruction.flags or not is_known
+
+
+def object_of(access: Instruction, function: Function) -> str | None:
+    """The alloca or global that an address is plainly based on."""
+    source = function.definitions.get(str(access.operands[0].value))
+    while source is not None and source.op in ("getelementptr", "bitcast"):
+        source = function.definitions.get(str(source.operands[0].value))
+    return source.name if source is not None and source.op in ("alloca", "global") else None
 
 
 class Program:
@@ -71,6 +87,18 @@ class Program:
             ]
             periods.append(1 << max(sizes) if reads else 0)
         return periods[0], periods[1]
+
+    def is_exact(self, probe: Probe, dropped: set[str]) -> bool:
+        """Whether the poison that a probe sees is real, and never a stand-in for an unknown value."""
+        names = [part.data for expr in probe.expressions() for part in expr.walk() if part.op in _NAMING]
+        sources = self.function.sources_of([*names, *probe.excuses])
+        return not any(
+            each.name in dropped
+            or each.op in ("load", "opaque", "extractvalue")
+            or intrinsic_of(each) not in ("", *COMPUTED)
+            or any(operand.value == "undef" for operand in each.operands)
+            for each in sources
+        )
 
     def events(self, label: str) -> Iterator[Instruction | Probe]:
         """What happens in a block after its phis, in order."""
@@ -175,12 +203,8 @@ class _Compiler(State):
         return self._bind(self.emitter.temporary(call), True)
 
     def _object_of(self, access: Instruction) -> Term | None:
-        """The address of the alloca or global that an access is plainly based on."""
-        source = self.function.definitions.get(str(access.operands[0].value))
-        while source is not None and source.op in ("getelementptr", "bitcast"):
-            source = self.function.definitions.get(str(source.operands[0].value))
-        is_object = source is not None and source.op in ("alloca", "global")
-        return self.value(str(source.name)).bits if source is not None and is_object else None
+        name = object_of(access, self.function)
+        return None if name is None else self.value(name).bits
 
     def _assign(self, names: list[str], values: list[Value]) -> None:
         """All at once, as phis need."""
@@ -222,9 +246,7 @@ class _Compiler(State):
             self._emit(
                 f"if not {self._call('world.transfer', instruction, width, operands)}: return m.undefined()"
             )
-        elif "effects" in instruction.flags or (
-            intrinsic not in QUIET and intrinsic not in _HARMLESS and not instruction.flags & _READS_ONLY
-        ):
+        elif is_beyond_interpreter(instruction):
             self._emit(self._call("give_up", str(instruction.detail)))
         elif instruction.op == "opaque":
             for operand in instruction.operands:

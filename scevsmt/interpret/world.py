@@ -44,6 +44,7 @@ class World:
         self.choices: dict[str, list[int | None]] = {}
         self.cursors: dict[str, int] = {}
         self.taint: str | None = None
+        self.dropped: set[str] = set()
         self.gave_poison = False
         # Whether anything but the arguments has been chosen.
         self.is_open = False
@@ -134,7 +135,7 @@ class World:
         self.is_open = True
         value = self.memory.join(self.memory.read(address, instruction.detail, supply))
         if self.memory.read_undef:
-            self.taint = self.taint or "memory that was never written"
+            self.taint = self.taint or "memory whose content is not known"
         self.gave_poison |= value is None and None in self.memory.read_first.values()
         return (0, True) if value is None else (value % (1 << width), False)
 

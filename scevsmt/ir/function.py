@@ -1,5 +1,6 @@
 """A function as plain data. Names keep their IR spelling, sigil and quotes included."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -107,6 +108,18 @@ class Function:
 
     def instructions(self) -> list[Instruction]:
         return [instruction for block in self.blocks.values() for instruction in block.instructions]
+
+    def sources_of(self, names: Iterable[str], through_loops: bool = True) -> set[Instruction]:
+        """These instructions, and all that their values are computed from."""
+        found: set[Instruction] = set()
+        stack = [self.definitions[name] for name in names]
+        while stack:
+            each = stack.pop()
+            if each not in found:
+                found.add(each)
+                if through_loops or each.op != "phi" or each.block not in self.flow.loops:
+                    stack += [self.definitions[operand.name] for operand in each.operands if operand.name]
+        return found
 
     def widths(self) -> list[Width]:
         """Each width that a value or an operand has."""

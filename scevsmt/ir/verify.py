@@ -1,6 +1,7 @@
 """LLVM's own parser and verifier, through llvmlite."""
 
 import re
+from functools import cache
 from typing import Any
 
 _PLACE = re.compile(r"<string>:(\d+):(\d+): error: (.*)")
@@ -17,10 +18,19 @@ class Rejected(Exception):
         super().__init__(self.cause)
 
 
-def parse_and_verify(source: str | bytes) -> Any:
-    """An llvmlite module, from text or bitcode. Invalid IR with debug information aborts the process."""
+@cache
+def _keep_debug_info_as_written() -> None:
+    """LLVM's upgrade of debug information verifies the module itself, and aborts if it is invalid."""
     import llvmlite.binding as llvm
 
+    llvm.set_option("", "-disable-auto-upgrade-debug-info")
+
+
+def parse_and_verify(source: str | bytes) -> Any:
+    """An llvmlite module, from text or bitcode."""
+    import llvmlite.binding as llvm
+
+    _keep_debug_info_as_written()
     # In a shared context, the second module to name a type %S would have it renamed.
     parse = llvm.parse_assembly if isinstance(source, str) else llvm.parse_bitcode
     try:

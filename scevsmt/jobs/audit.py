@@ -63,6 +63,7 @@ def audit(
     report.versions |= {
         key: each.version for key, each in (("llvm", source.opt), ("base", source.base)) if each
     }
+    report.opt_command = [source.opt.program, *opt_args] if source.opt else []
     units = _gather(files, source, options, report)
     if not report.interrupted:
         _decide(units, options, report)

@@ -7,11 +7,11 @@ from ..ir.module import Module
 from ..ir.reader import read_function
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
-from ..prove.decide import Decision, decide
+from ..prove.decide import Decision, Effort, decide
 from ..prove.setting import Setting
 from ..results import UNDECIDED, LostClaim, Result, Verdict
 from ..scev.claims import Problem
-from ..scev.expr import Expr
+from ..scev.expr import Expr, conjunction
 from ..scev.printing import show
 from ..scev.width_cases import WidthCase
 from ..solve.ladder import Solver
@@ -22,6 +22,10 @@ from .sources import Unit
 
 # Proved claims are lemmas for later ones, so the most useful come first.
 _ORDER = ("exact-count", "exit-count", "symbolic-max", "max-count", "predicated-count")
+
+
+# After this many claims have stood up to every effort, the function's others get less.
+PATIENCE = 2
 
 
 @dataclass
@@ -45,13 +49,33 @@ class FunctionAudit:
 
     def run(self) -> Audited:
         self._decide_all(self._claims)
-        if any(decision.verdict in UNDECIDED for decision in self._decisions.values()):
-            # What was not asked about, or was proved later, may be the missing lemma.
+        if self._open():
+            # What was not asked about may be the missing lemma.
             self._decide_all([claim for claim in self._printed if claim.kind in _ORDER])
-            for statement, decision in list(self._decisions.items()):
-                if decision.verdict is Verdict.UNKNOWN:
-                    self._decide(statement, last_try=True)
+            self._prove_phis_together()
+        patience = PATIENCE
+        for statement in self._open():
+            self._decide(statement, Effort.FULL if patience > 0 else Effort.SEARCH)
+            patience -= self._decisions[statement].verdict in UNDECIDED
         return self.report()
+
+    def _open(self) -> list[Expr]:
+        return [statement for statement, each in self._decisions.items() if each.verdict is Verdict.UNKNOWN]
+
+    def _prove_phis_together(self) -> None:
+        """The ranges of phis that feed each other hold by one induction, and not one by one."""
+        groups: dict[str, list[Expr]] = {}
+        for statement in self._open():
+            if statement.op == "in" and statement.args[0].op == "name":
+                groups.setdefault(self._function.definitions[statement.args[0].data].block, []).append(
+                    statement
+                )
+        for label, statements in groups.items():
+            if label in self._function.flow.loops and len(statements) > 1:
+                joint = conjunction(statements)
+                self._decide(joint, Effort.CHEAP_PROOFS)
+                if (decision := self._decisions.pop(joint)).verdict is Verdict.PROVED:
+                    self._decisions |= dict.fromkeys(statements, decision)
 
     def _decide_all(self, claims: list[Printed]) -> None:
         rank = self._function.flow.rank
@@ -69,13 +93,13 @@ class FunctionAudit:
         for claim in sorted(claims, key=position):
             for statement in claim.readings:
                 if statement not in self._decisions:
-                    self._decide(statement, last_try=False)
+                    self._decide(statement, Effort.CHEAP_PROOFS)
 
-    def _decide(self, statement: Expr, last_try: bool) -> None:
+    def _decide(self, statement: Expr, effort: Effort) -> None:
         start = time.monotonic()
         self._setting.solver.session.deadline = start + self._timeout
         try:
-            self._decisions[statement] = decide(self._setting, statement, quickly=not last_try)
+            self._decisions[statement] = decide(self._setting, statement, effort)
         except InputError as error:
             self._decisions[statement] = Decision(Verdict.UNSUPPORTED, reason=error.cause)
         self._seconds[statement] = self._seconds.get(statement, 0) + time.monotonic() - start
@@ -128,6 +152,7 @@ class FunctionAudit:
             reason=decision.reason,
             counterexample=found,
             location=unit.locations.get(claim.subject),
+            printed=claim.line.text.strip() if found else None,
         )
 
     def _rule(self, statement: Expr) -> str:

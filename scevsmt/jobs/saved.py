@@ -73,13 +73,21 @@ def _may_replace(path: Path, document: dict[str, Any]) -> bool:
 
 
 def save(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
-    """Write one file for each counterexample. Raises `InputError` if the folder cannot be written."""
+    """Write a file for each counterexample, and for those of an audit a `.repro.ll` too.
+    Raises `InputError` if the folder cannot be written."""
     written: dict[Path, None] = {}
-    for document in [_document(result) for result in report.results if result.counterexample is not None]:
+    for result in [result for result in report.results if result.counterexample is not None]:
+        document = _document(result)
         paths = (Path(folder, f"{name}.json") for name in safe_names(document["unit"]))
         path = next(path for path in paths if path not in written and _may_replace(path, document))
         write_whole(path, json.dumps(document, indent=2) + "\n")
         written[path] = None
+        if result.printed is not None:
+            from .reproducer import path_beside, reproducer
+
+            path = path_beside(path)
+            write_whole(path, reproducer(result, report, path.name))
+            written[path] = None
     return list(written)
 
 

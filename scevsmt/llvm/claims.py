@@ -87,6 +87,8 @@ class ClaimReader:
         try:
             return self._typer(self._parse(text), width)
         except _WidthIsOpen:
+            if "undef" in text:
+                raise InputError("it depends on a literal `undef`") from None
             raise InputError("nothing says which instruction it is, or what its width is") from None
 
     def _flag_claims(self, exprs: list[Expr], base: Printed) -> Iterator[Printed]:

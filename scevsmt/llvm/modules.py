@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
+from ..ir.debug_info import without_debug_info
 from ..ir.module import Module
 from ..ir.verify import Rejected, parse_and_verify
 from ..source import MAX_NESTING, InputError, decode, read_bytes, split_lines
 
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-_DEBUG_VERSION = '!"Debug Info Version"'
 _LAYOUT = re.compile(r'^[ \t]*target\s+datalayout\s*=\s*"([^"]*)".*\n?', re.MULTILINE)
 _TRIPLE = re.compile(r'^target triple = "([^"]+)"', re.MULTILINE)
 _DISASSEMBLE = """
@@ -66,10 +66,7 @@ def canonical_text(source: str | bytes, file: str) -> str:
     if isinstance(source, bytes):
         return _disassemble(source, file)
     try:
-        if _DEBUG_VERSION in source:
-            # With that flag, LLVM aborts on invalid IR. Without it, it drops debug information and reports.
-            parse_and_verify(source.replace(_DEBUG_VERSION, '!"Unused"'))
-        text = str(parse_and_verify(source))
+        text = _parsed(source)
     except Rejected as rejected:
         cause = f"LLVM's parser rejects this: {rejected.cause}"
         if rejected.line:
@@ -78,6 +75,16 @@ def canonical_text(source: str | bytes, file: str) -> str:
         raise InputError(f"invalid IR: {'; '.join(rejected.details[:3])}", file) from None
     # The upgrade adds to old x86 layouts, but claims were made under the layout as written.
     return with_layout(text, layout_of(source))
+
+
+def _parsed(source: str) -> str:
+    try:
+        return str(parse_and_verify(source))
+    except Rejected as rejected:
+        if rejected.line or "!DI" not in source:
+            raise
+    # As `opt` does, do without debug information that is malformed.
+    return str(parse_and_verify(without_debug_info(source)))
 
 
 def _disassemble(bitcode: bytes, file: str) -> str:

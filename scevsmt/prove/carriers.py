@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..ir.function import Function, Instruction
+from ..ir.function import Instruction
 from ..scev.expr import Expr
 from ..scev.scope import Scopes
 from ..semantics.conditions import value_of
@@ -20,7 +20,8 @@ def with_carriers(probes: list[Probe], obligations: Obligations, scopes: Scopes)
         excuses: dict[str, None] = {}
         for recurrence in recurrences:
             phis = [phi for phi in scopes.function.blocks[recurrence.data].phis if phi.width]
-            sources = _sources(_carriers(recurrence, obligations, scopes), scopes.function)
+            names = [str(each.name) for each in _carriers(recurrence, obligations, scopes)]
+            sources = scopes.function.sources_of(names, through_loops=False)
             excuses |= dict.fromkeys(str(phi.name) for phi in [phi for phi in phis if phi in sources] or phis)
         result.append(replace(probe, excuses=tuple(excuses)))
         if subject is not None and excuses:
@@ -44,14 +45,3 @@ def _carriers(expr: Expr, obligations: Obligations, scopes: Scopes) -> list[Inst
         for each in scopes.function.blocks[label].instructions
         if each.name and each.width == expr.width and normal(frame.value(each.name).bits) is wanted
     ]
-
-
-def _sources(instructions: list[Instruction], function: Function) -> set[Instruction]:
-    found, stack = set(), list(instructions)
-    while stack:
-        each = stack.pop()
-        if each not in found:
-            found.add(each)
-            if each.op != "phi" or each.block not in function.flow.loops:
-                stack += [function.definitions[operand.name] for operand in each.operands if operand.name]
-    return found

@@ -1,6 +1,7 @@
 """Decide one claim: prove it in every case of the widths, or find the narrowest run that fails it."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 
 from ..results import Counterexample, Verdict
 from ..scev.dispositions import has_disposition
@@ -27,6 +28,12 @@ PATIENCE = 3
 _COMMON_WIDTHS = (16, 32, 64, 128)
 
 
+class Effort(Enum):
+    CHEAP_PROOFS = "only the cheap proofs"
+    SEARCH = "the cheap proofs, and a search for a failing run"
+    FULL = "everything"
+
+
 @dataclass
 class Decision:
     """`covered` lists the cases that were proved, which matters where not all were."""
@@ -38,8 +45,7 @@ class Decision:
     covered: list[WidthCase] = field(default_factory=list)
 
 
-def decide(setting: Setting, statement: Expr, quickly: bool = False) -> Decision:
-    """With `quickly`, only the cheap proofs are tried, and nothing is searched for."""
+def decide(setting: Setting, statement: Expr, effort: Effort = Effort.FULL) -> Decision:
     if statement.op in ("invariant", "computable", "uniform"):
         loop = setting.scopes.loop(statement.data, statement)
         if has_disposition(statement.op, statement.args[0], loop, setting.scopes):
@@ -47,7 +53,7 @@ def decide(setting: Setting, statement: Expr, quickly: bool = False) -> Decision
         return Decision(Verdict.UNKNOWN, reason="the expression does not have that shape")
     decider = _Decider(setting, statement)
     try:
-        return decider.decide_quickly() if quickly else decider.decide()
+        return decider.decide_quickly() if effort is Effort.CHEAP_PROOFS else decider.decide(effort)
     except Unsupported as error:
         return Decision(Verdict.UNSUPPORTED, reason=str(error))
     except OutOfTime:
@@ -77,7 +83,7 @@ class _Decider:
     def _open(self) -> list[WidthCase]:
         return [] if self._is_refuted else [case for case in self._setting.cases if case not in self._proved]
 
-    def decide(self) -> Decision:
+    def decide(self, effort: Effort) -> Decision:
         narrowest = sorted(
             (each for case in self._open() for each in case.samples()[:FIRST_RUNS]), key=WidthCase.size
         )
@@ -92,7 +98,7 @@ class _Decider:
             self._settle(case, NORMAL)
         for sample in self._samples()[:FIRST_SAMPLES] + self._guesses:
             self._settle(sample, NORMAL)
-        for case in self._open():
+        for case in self._open() if effort is Effort.FULL else ():
             self._settle(case, THOROUGH)
         for case in self._open():
             members = case.members() if case.parameters else None

@@ -380,14 +380,16 @@ class Premises:
         self._note(activation.endless)
 
     def _agree(self, frame: Frame, other: Frame) -> Term:
-        """Two frames with one number are one iteration, so their phis are the same."""
-        assert frame.activation is not None
-        phis = self._run.function.blocks[frame.activation.loop.header].phis
-        equal = all_of(
-            same(frame.value(str(phi.name)), other.value(str(phi.name))) for phi in phis if phi.width
-        )
-        if frame.loop in self._run.flow.irreducible:
+        """Two frames with one number are one iteration, so their phis and table look-ups are the same."""
+        run, loop = self._run, frame.loop
+        if loop is None or loop in run.flow.irreducible:
             return TRUE
+        shared = list(run.function.blocks[loop.header].phis)
+        if run.has_constants:
+            own = [run.function.blocks[label] for label in loop.blocks if run.flow.innermost[label] is loop]
+            shared += [each for block in own for each in block.instructions if each.op == "load"]
+        names = [str(each.name) for each in shared if each.width]
+        equal = all_of(same(frame.value(name), other.value(name)) for name in names)
         return implies(self._residue(frame.is_reached, self._here) & eq(frame.k, other.k), equal)
 
     def _rest(self, frame: Frame) -> Term:

@@ -9,7 +9,7 @@ from random import Random
 from ..interpret.accelerate import Accelerator
 from ..interpret.machine import Ending, Machine, run
 from ..interpret.program import Program
-from ..interpret.replay import REPLAY_FUEL, replay
+from ..interpret.replay import replay
 from ..interpret.world import Improviser, corner_values
 from ..ir.function import Instruction
 from ..results import Counterexample, Verdict, Witness
@@ -17,6 +17,8 @@ from ..solve.ladder import Solver
 
 SHORT_RUN = 250
 NARROW_RUN = 5000
+LONG_RUN = 140_000
+EXHAUSTING_RUNS = 1
 NARROW_WIDTH = 9
 ENOUGH_HITS = 60
 SHRINKING_RUNS = 120
@@ -33,7 +35,7 @@ class Search:
         self.best: tuple[Rank, Witness] | None = None
         self.saw_valid_run = False
         self.obstacle: str | None = None
-        self.runs = self._hits = 0
+        self.runs = self._hits = self._exhausting_runs = 0
         self._variations, self._long_runs = VARIED_MODELS, LONG_RUNS
         definitions = program.function.definitions.values()
         self._arguments = [each for each in definitions if each.op == "argument" and each.width is not None]
@@ -55,10 +57,12 @@ class Search:
     def attempt(self, witness: Witness, seed: int = 0, to_the_end: bool = False) -> Machine:
         self._solver.session.check_time()
         self.runs += 1
-        fuel, skip = (REPLAY_FUEL, Accelerator(self._solver)) if to_the_end else (self._fuel, None)
+        to_the_end = to_the_end and self._exhausting_runs < EXHAUSTING_RUNS
+        fuel, skip = (LONG_RUN, Accelerator(self._solver)) if to_the_end else (self._fuel, None)
         machine = run(self.program, witness, fuel, Improviser(seed), skip)
         assert machine.ending is not None
         failure = machine.failure
+        self._exhausting_runs += machine.steps > LONG_RUN
         self.saw_valid_run |= machine.ending.is_valid or (machine.calls > 0 and not machine.world.taint)
         if machine.ending is Ending.INCONCLUSIVE and machine.reason:
             self.obstacle = self.obstacle or machine.reason
