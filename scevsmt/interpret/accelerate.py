@@ -24,6 +24,7 @@ from .program import can_be_stopped, is_beyond_interpreter, object_of
 
 MAX_DEGREE = 3
 MIN_SKIP = 16
+SHOWN_AFTER_SKIP = 2
 MAX_PATH = 200
 
 
@@ -253,6 +254,7 @@ class Accelerator:
         if status is Status.UNSAT:
             machine.never_ends(activation, progress_each > 0)
             return
+        skipped -= SHOWN_AFTER_SKIP
         for phi in guesses:
             bits, poison, _ = state(phi, const(skipped))
             register = program.slots[str(phi.name)]

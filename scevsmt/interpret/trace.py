@@ -74,7 +74,7 @@ def reads_signed(machine: Machine, probe: Probe) -> bool:
     ) or any(each.op == "icmp" and each.detail[0] == "s" for each in instructions)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Row:
     k: int
     snapshot: Snapshot
@@ -111,10 +111,12 @@ class Tracer:
         )
         if loop.header in machine.program.open_loops and target is not None:
             remark = ""
+        near = range(0) if self._failed_at is None else range(self._failed_at - 1, self._failed_at + 1)
+        spare = [row for row in self._rows[3:] if row.k not in near]
+        has_jumped = bool(self._rows) and self._rows[-1].k + 1 != k
+        for row in spare if has_jumped else spare[: len(self._rows) >= MAX_ROWS]:
+            self._rows.remove(row)
         self._rows.append(_Row(k, machine.snapshot(), remark))
-        if len(self._rows) > MAX_ROWS:
-            near = range(0) if self._failed_at is None else range(self._failed_at - 1, self._failed_at + 1)
-            del self._rows[next(i for i, row in enumerate(self._rows) if i >= 3 and row.k not in near)]
         if target != loop.header:
             self._done = self._failed_at is not None
             self._rows = self._rows if self._done else []

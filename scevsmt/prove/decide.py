@@ -17,11 +17,11 @@ from .models import search_by_models
 from .search import Search
 from .setting import Setting
 
-TINY_INPUTS = 70
 FEW_INPUTS = 5_000
 MANY_INPUTS = 80_000
 SAMPLED_RUNS = 100
-FIRST_RUNS = 4
+NARROW_WIDTHS = 4
+FIRST_RUNS, SECOND_RUNS = 30, 600
 FIRST_SAMPLES = 8
 REUSED_WITNESSES = 2
 PATIENCE = 3
@@ -73,6 +73,7 @@ class _Decider:
         self._searches: dict[WidthCase, Search] = {}
         self._is_lemma = statement.op not in ("exit-value", "multiple")
         self._is_listed = not any(case.parameters for case in setting.cases)
+        self._exhausted: set[WidthCase] = set()
         self._guesses: list[WidthCase] = []
         self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
 
@@ -84,16 +85,12 @@ class _Decider:
         return [] if self._is_refuted else [case for case in self._setting.cases if case not in self._proved]
 
     def decide(self, effort: Effort) -> Decision:
-        narrowest = sorted(
-            (each for case in self._open() for each in case.samples()[:FIRST_RUNS]), key=WidthCase.size
-        )
-        self._run_inputs(narrowest[:2], TINY_INPUTS)
-        if not self._found and self._prove_at_once():
-            return self._verdict()
-        if self._setting.problem.width_names:
-            self._run_inputs(narrowest[:FIRST_RUNS], FEW_INPUTS)
-        if self._is_refuted:
-            return self._verdict()
+        # Proofs and searches take turns, each dearer than the last.
+        for runs, shallow in ((FIRST_RUNS, True), (SECOND_RUNS, False)):
+            self._run_narrow_widths(runs)
+            if self._is_refuted or (not self._found and self._prove_at_once(shallow)):
+                self._narrow()
+                return self._verdict()
         for case in self._setting.cases:
             self._settle(case, NORMAL)
         for sample in self._samples()[:FIRST_SAMPLES] + self._guesses:
@@ -110,23 +107,36 @@ class _Decider:
         self._narrow()
         return self._verdict()
 
-    def _run_inputs(self, cases: list[WidthCase], limit: int) -> None:
-        """Most false claims fail at a tiny width, where running every input is quicker than any proof."""
-        for case in cases:
+    def _run_narrow_widths(self, runs: int) -> None:
+        """Most false claims fail at a tiny width, where running inputs is quicker than any proof."""
+        samples = (each for case in self._open() for each in case.samples()[:NARROW_WIDTHS])
+        cases = sorted(samples, key=WidthCase.size)[: NARROW_WIDTHS if runs > FIRST_RUNS else 2]
+        for case in cases if self._setting.problem.width_names else ():
             search = self._search(case)
-            if self._is_refuted or search.input_count() > limit:
-                return
-            if not search.runs and search.exhaust():
-                self._proved[case] = Method.EXHAUSTIVE
-            self._confirm(case, "exhaustive")
+            if case not in self._exhausted and not self._is_refuted:
+                if search.input_count() * search.trip_choices() <= runs:
+                    self._exhaust(case)
+                elif runs > FIRST_RUNS:
+                    search.sample(runs // 4, short=True)
+                    search.shrink()
+                self._confirm(case, "exhaustive" if case in self._exhausted else "sampling")
 
-    def _prove_at_once(self) -> bool:
+    def _exhaust(self, case: WidthCase) -> bool:
+        self._exhausted.add(case)
+        if self._search(case).exhaust():
+            self._proved[case] = Method.EXHAUSTIVE
+        return case in self._proved
+
+    def _prove_at_once(self, shallow: bool) -> bool:
         """One proof often covers the narrow widths too, at which small literals wrap."""
         whole = self._setting.whole
-        method = (
-            None if whole is None else self._setting.obligations(whole).prove(self._probes, NORMAL).method
-        )
-        if whole is not None and method is not None:
+        if whole is None:
+            return all(
+                case in self._proved or self._prove(case, NORMAL, shallow)
+                for case in self._setting.cases[::-1]
+            )
+        method = self._setting.obligations(whole).prove(self._probes, NORMAL, shallow=shallow).method
+        if method is not None:
             self._setting.obligations(whole).knowledge.learn(self._probes)
             self._proved |= dict.fromkeys(self._setting.cases, method)
         return method is not None
@@ -185,23 +195,26 @@ class _Decider:
 
     def _narrow(self) -> None:
         """Look below a refutation that was found by jumping ahead."""
-        if not self._is_refuted:
+        if not self._is_refuted or not self._setting.problem.width_names:
             return
-        found = self._found[Verdict.REFUTED]
-        below = [each for case in self._setting.cases if case not in self._proved for each in case.samples()]
-        del self._found[Verdict.REFUTED]
+        found = self._found.pop(Verdict.REFUTED)
         try:
-            self._scan(sorted((each for each in below if each.size() < found[0].size()), key=WidthCase.size))
+            below = [
+                each for case in self._open() for each in case.samples() if each.size() < found[0].size()
+            ]
+            below.sort(key=WidthCase.size)
+            for each in [
+                each for each in below if each not in self._exhausted and each.size()[0] <= NARROW_WIDTHS
+            ]:
+                if not self._is_refuted and self._search(each).input_count() <= FEW_INPUTS:
+                    self._exhaust(each)
+                    self._confirm(each, "exhaustive")
+            self._scan([each for each in below if each not in self._exhausted])
             found = self._found.pop(Verdict.REFUTED, found)
             # Wide widths are only sampled, so halve the gap that is left.
-            problem = self._setting.problem
-            clear = max((case.size()[0] for case in self._tried if case.size() < found[0].size()), default=0)
-            while (
-                len(problem.width_names) == 1
-                and clear
-                and clear + 1 < found[0].size()[0]
-                and not self._is_listed
-            ):
+            problem, top = self._setting.problem, found[0].size()[0]
+            clear = max((each.size()[0] for each in below if each.size()[0] < top), default=top)
+            while len(problem.width_names) == 1 and not self._is_listed and clear + 1 < found[0].size()[0]:
                 middle = (clear + found[0].size()[0]) // 2
                 for case in listed_cases(problem.width_names, problem.constraints, [middle]):
                     self._settle(case, NORMAL)
@@ -225,11 +238,11 @@ class _Decider:
                     self._refute(case, budget)
         return case in self._proved
 
-    def _prove(self, case: WidthCase, budget: Budget) -> bool:
+    def _prove(self, case: WidthCase, budget: Budget, shallow: bool = False) -> bool:
         obligations = self._setting.obligations(case)
         strong = bool(self._found)
         probes = self._search(case).program.claim if strong and not case.parameters else self._probes
-        attempt = obligations.prove(probes, budget, strong)
+        attempt = obligations.prove(probes, budget, strong, shallow)
         if attempt.method is not None:
             self._proved[case] = attempt.method
             self._is_lemma &= not attempt.is_local or self._statement.op == "count"
@@ -247,12 +260,11 @@ class _Decider:
     def _refute(self, case: WidthCase, budget: Budget) -> None:
         search, obligations = self._search(case), self._setting.obligations(case)
         inputs, method = search.input_count(), "exhaustive"
-        is_first = search.runs == 0
-        if inputs <= FEW_INPUTS if is_first else budget is THOROUGH and FEW_INPUTS < inputs <= MANY_INPUTS:
-            if search.exhaust():
-                self._proved[case] = Method.EXHAUSTIVE
+        limit = MANY_INPUTS if budget is THOROUGH else FEW_INPUTS
+        if case not in self._exhausted and inputs <= limit:
+            if self._exhaust(case):
                 return
-        elif is_first:
+        elif case not in self._exhausted and budget is not THOROUGH:
             method = "sampling"
             # Claims about one function often fail together.
             for witness in self._setting.witnesses[-REUSED_WITNESSES:]:

@@ -127,11 +127,14 @@ class Obligations:
         )
         return all_of([self._allowed, premises.select(goal), goal])
 
-    def _scopes(self, probe: Probe) -> Iterator[Scope]:
+    def _scopes(self, probe: Probe, shallow: bool) -> Iterator[Scope]:
         yield NEARBY
         if not self.problem.assumptions and not self.parameters:
             yield from (ONE_STEP, PHIS)
-        yield from (INDUCTION, LOOK_AHEAD)
+        yield INDUCTION
+        if shallow:
+            return
+        yield LOOK_AHEAD
         if self.is_small:
             yield EVERYTHING
             if any(has_last_iteration(loop, self.run.function) for loop in self.run.flow.loops.values()):
@@ -153,7 +156,7 @@ class Obligations:
         nodes = list(postorder((self.solver.normal(formula),)))
         if not self.is_small and len(nodes) > LARGE_FORMULA:
             budget = QUICK if len(nodes) > HUGE_FORMULA else NORMAL if budget is THOROUGH else budget
-        if answer is None or spent != budget:
+        if answer is None or spent is None or spent.linear_steps < budget.linear_steps:
             simpler = without_wrapped_products(nodes) if answer is None else None
             answer = None if simpler is None else self.solver.decide(simpler, QUICK)
             if answer is None or answer.status is not Status.UNSAT:
@@ -161,13 +164,16 @@ class Obligations:
             self._answers[formula] = answer, budget
         return answer
 
-    def prove(self, probes: Sequence[Probe], budget: Budget, strong: bool = False) -> Attempt:
+    def prove(
+        self, probes: Sequence[Probe], budget: Budget, strong: bool = False, shallow: bool = False
+    ) -> Attempt:
+        """A `shallow` attempt does not look ahead."""
         method, is_local = Method.NORMALISE, True
         for probe in probes:
             goal = self.goal(probe, strong)
             if self.solver.normal(goal) is FALSE:
                 continue
-            for scope in self._scopes(probe):
+            for scope in self._scopes(probe, shallow):
                 # Earlier failures that need poison are not excluded by looking for a strong one.
                 formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
                 answer = self.decide(formula, budget)

@@ -101,8 +101,13 @@ class Search:
         }
         return Witness(self.program.widths, inputs, trips)
 
-    def _trip_counts(self) -> list[list[int | None]]:
-        return [[0, 1, 2, 3, 4, min(self.program.periods[1], 300) + 1] for _ in self._trips]
+    def _trip_counts(self, short: bool = False) -> list[list[int | None]]:
+        """A few trips, and for a lone loop enough to wrap."""
+        long = [] if short or len(self._trips) > 1 else [min(self.program.periods[1], 70) + 1]
+        return [[0, 1, 2, 3, 4, *long] for _ in self._trips]
+
+    def trip_choices(self) -> int:
+        return prod(map(len, self._trip_counts()))
 
     def exhaust(self, until_valid: bool = False) -> bool:
         """Run every input. True if that was every run there is, and none failed."""
@@ -137,12 +142,12 @@ class Search:
             self.attempt(replace(witness, stop=stop), seed)
         return machine
 
-    def _samples(self) -> Iterator[list[int | None]]:
+    def _samples(self, short: bool) -> Iterator[list[int | None]]:
         # -1 leaves a pointer to the interpreter, which places it well.
         corners: list[list[int | None]] = [
             [-1] if each.is_pointer else list(corner_values(self._width(each))) for each in self._arguments
         ]
-        corners += self._trip_counts()
+        corners += self._trip_counts(short)
         yield [values[0] for values in corners]
         random = Random(0)
         while True:
@@ -152,8 +157,8 @@ class Search:
                     values[i] = random.getrandbits(random.randint(1, self._width(argument)))
             yield values
 
-    def sample(self, runs: int, until_valid: bool = False) -> None:
-        for seed, values in enumerate(islice(self._samples(), runs)):
+    def sample(self, runs: int, until_valid: bool = False, short: bool = False) -> None:
+        for seed, values in enumerate(islice(self._samples(short), runs)):
             self._attempt_with_stops(self._witness(values), seed)
             if (until_valid and self.saw_valid_run) or (self.is_refuted and self._hits >= ENOUGH_HITS // 4):
                 return
