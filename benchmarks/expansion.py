@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from scevsmt.jobs.expand import expand
+from scevsmt.jobs.expand import expand_expression
 from tests.random_expansions import NEST, VISITS, random_arguments, random_expression, values_under_lli
 
 
@@ -31,7 +31,7 @@ def main():
         for _ in range(arguments.count):
             (text, value), place = random_expression(source, arguments.depth), source.choice(list(VISITS))
             calls = [random_arguments(source) for _ in range(4)]
-            expansion = expand(path, text, at=place, timeout=arguments.timeout)
+            expansion = expand_expression(path, text, at=place, timeout=arguments.timeout)
             totals[("proved", "refused", "", "undecided")[expansion.exit_status]] += 1
             if expansion.exit_status:
                 print(f"{text} at {place}: {[str(result.verdict) for result in expansion.results]}")

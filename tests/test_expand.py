@@ -10,7 +10,7 @@ from random_expansions import NEST, VISITS, random_arguments, random_expression,
 
 from scevsmt import InputError, Options, check_text
 from scevsmt.expand import emit
-from scevsmt.jobs.expand import expand
+from scevsmt.jobs.expand import expand_expression
 
 FUNCTION = """
 @table = global [8 x i8] zeroinitializer
@@ -66,7 +66,7 @@ def path(tmp_path):
     ],
 )
 def test_a_refusal_names_the_part_and_the_reason(path, expression, at, reason, llvm_refuses):
-    expansion = expand(path, expression, at=at)
+    expansion = expand_expression(path, expression, at=at)
     assert (expansion.exit_status, expansion.ir) == (1, None)
     assert re.search(reason, expansion.reason)
     assert expansion.results[0].counterexample is not None or at == "%pad"
@@ -96,7 +96,7 @@ def test_a_refusal_names_the_part_and_the_reason(path, expression, at, reason, l
     ],
 )
 def test_what_is_emitted_is_proved(path, expression, at, code, llvm_refuses):
-    expansion = expand(path, expression, at=at)
+    expansion = expand_expression(path, expression, at=at)
     assert [result.verdict for result in expansion.results] == ["proved"] * len(expansion.results)
     assert code in expansion.ir and len(expansion.results) >= 2
     assert (expansion.llvm_refusal is not None) == llvm_refuses
@@ -108,12 +108,12 @@ def test_later_undefined_behaviour_excuses_a_division_unless_a_call_can_leave(tm
     )
     for call, status in (("", 0), ("call void @g()", 1)):
         (tmp_path / "f.ll").write_text(text.replace("CALL", call))
-        assert expand(tmp_path / "f.ll", "(7 /u %d)", at="%a").exit_status == status
+        assert expand_expression(tmp_path / "f.ll", "(7 /u %d)", at="%a").exit_status == status
 
 
 def test_a_missing_freeze_fails_the_proof_of_the_value(path, monkeypatch):
     monkeypatch.setattr(emit.Emitter, "_freeze", lambda _self, value, _point: value)
-    expansion = expand(path, "(%x umin_seq %y)", at="%entry")
+    expansion = expand_expression(path, "(%x umin_seq %y)", at="%entry")
     assert (expansion.results[1].verdict, expansion.ir) == ("poison-only", None)
 
 
@@ -122,7 +122,7 @@ def test_an_unguarded_lazy_division_fails_the_proof_of_no_undefined_behaviour(pa
         return [(copy := editor.fresh("copy"), f"add {right}, 0"), (name, f"{op} {left}, {copy}")]
 
     monkeypatch.setattr(emit, "harmless_division", unguarded)
-    expansion = expand(path, "(%n umin_seq (%x /u %n))", at="%entry")
+    expansion = expand_expression(path, "(%n umin_seq (%x /u %n))", at="%entry")
     assert [result.verdict for result in expansion.results] == ["proved", "proved", "refuted"]
     assert expansion.ir is None
 
@@ -159,7 +159,7 @@ def test_an_absent_leaf_is_not_proved_where_no_run_arrives():
 )
 def test_bad_requests_name_the_cause(path, expression, at, cause):
     with pytest.raises(InputError, match=cause):
-        expand(path, expression, at=at)
+        expand_expression(path, expression, at=at)
 
 
 def test_the_command(cli, path):
@@ -181,7 +181,7 @@ def test_random_expansions_verify_and_agree_with_lli(llvm_tool, tmp_path):
     for _ in range(30):
         (text, value), place = random_expression(random, 2), random.choice(list(VISITS))
         calls = [random_arguments(random) for _ in range(3)]
-        expansion = expand(tmp_path / "nest.ll", text, at=place)
+        expansion = expand_expression(tmp_path / "nest.ll", text, at=place)
         assert expansion.exit_status == 0, text
         subprocess.run([opt, "-passes=verify", "-disable-output"], input=expansion.ir, text=True, check=True)
         due = [value(call | visit) for call in calls for visit in VISITS[place]]

@@ -157,7 +157,7 @@ def test_the_enumeration_misses_no_graph():
 
 @pytest.mark.parametrize(
     "command",
-    [["loops"], ["strip-debug"], ["expand", "--at", "%entry", "1"]],
+    [["loops"], ["strip-debug"], ["expand", "--at", "%entry", "1"], ["reduce"]],
     ids=lambda each: each[0],
 )
 @pytest.mark.parametrize(
@@ -169,7 +169,9 @@ def test_the_enumeration_misses_no_graph():
     ],
     ids=["missing", "unparsed", "unverified"],
 )
-def test_bad_input_gives_the_cause_and_no_output(cli, written, tmp_path, command, text, cause):
+def test_bad_input_gives_the_cause_and_no_output(cli, llvm_tool, written, tmp_path, command, text, cause):
+    if command == ["reduce"]:
+        command = ["reduce", "--opt", llvm_tool("opt", 22)]
     path = tmp_path / "missing.ll" if text is None else written(text)
     done = cli(command[0], path, *command[1:])
     assert (done.returncode, done.stdout) == (2, "")

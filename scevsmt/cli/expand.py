@@ -2,10 +2,10 @@ import sys
 
 import click
 
-from ..jobs.expand import expand
+from ..jobs.expand import expand_expression
 from ..report.expansion import expansion_as_ir, expansion_as_json, refusal
+from ._plain import exit_on_bad_input, text_or_json, timeout_option
 from .common import complain, write_output
-from .strip_debug import exit_on_bad_input, text_or_json, timeout_option
 
 
 # An expression may start with a minus sign.
@@ -27,7 +27,7 @@ def command(file: str, expression: str, function: str | None, at: str, timeout: 
     The exit status is 1 if it is unsafe, and 3 if something could not be proved.
     """
     with exit_on_bad_input():
-        expansion = expand(file, expression, at=at, function=function, timeout=timeout)
+        expansion = expand_expression(file, expression, at=at, function=function, timeout=timeout)
     if format == "json":
         write_output(expansion_as_json(expansion))
     elif expansion.ir is not None:

@@ -4,8 +4,8 @@ from ..ir.regions import Definition
 from ..ir.small_graphs import check_nesting
 from ..jobs.loops import loops
 from ..report.structure import render_loops, render_nesting
+from ._plain import exit_on_bad_input, function_filter, text_or_json
 from .common import write_output
-from .strip_debug import exit_on_bad_input, text_or_json
 
 
 @click.command("loops")
@@ -17,14 +17,7 @@ from .strip_debug import exit_on_bad_input, text_or_json
     help="The definition of a region. Under 2016 one may hold an endless loop, "
     "and under dead-ends an `unreachable` too.",
 )
-@click.option(
-    "--filter",
-    "--function",
-    "only",
-    multiple=True,
-    metavar="NAME",
-    help="Only functions of this name; * and ? are wildcards.",
-)
+@function_filter
 @click.option(
     "--small-graphs",
     "max_blocks",

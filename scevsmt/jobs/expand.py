@@ -83,7 +83,7 @@ def _read_expression(text: str, module: Module, name: str) -> tuple[Expr, Functi
     return typed, function
 
 
-def expand(
+def expand_expression(
     path: str | os.PathLike[str],
     expression: str,
     *,

@@ -1,0 +1,1 @@
+"""Commands that try many variations of an input."""

@@ -1,0 +1,143 @@
+"""Ask `opt` about a draft, and find a claim of its that is false."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import product
+
+from ..interpret.replay import replay
+from ..ir.module import Module
+from ..ir.reader import read_function
+from ..jobs.sources import Unit
+from ..jobs.workers import unit_of_work
+from ..llvm.claims import ClaimReader, Printed
+from ..llvm.extract import extract_function
+from ..llvm.modules import canonical_text, module_of
+from ..llvm.opt import SCEV_PRINTER, Opt
+from ..llvm.printer import read_log
+from ..prove.decide import decide
+from ..prove.setting import Setting
+from ..results import KINDS, Verdict, Witness
+from ..scev.claims import Problem
+from ..scev.expr import Expr
+from ..scev.width_cases import WidthCase
+from ..semantics.probes import Probe, probes_of
+from ..semantics.state import Unsupported
+from ..solve.ladder import Solver
+from ..solve.session import OutOfTime
+from ..source import InputError, split_lines
+from .reduce_draft import Draft
+
+# A claim that is not refuted quickly is passed over: another will do.
+QUICK_SECONDS = 2.0
+SAMPLED_RUNS = 40
+COUNTS = KINDS[: KINDS.index("value")]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    subject: str
+    verdict: Verdict
+    witness: Witness
+
+
+@dataclass(frozen=True)
+class Oracle:
+    opt: Opt
+    arguments: Sequence[str]
+    timeout: float
+    file: str
+
+    def unit(self, draft: Draft) -> tuple[Unit, str]:
+        """The function with what `opt` prints about it, and the module as `opt` spells it."""
+        module = module_of(canonical_text(draft.text, self.file), self.file)
+        output = self.opt.run(draft.text, SCEV_PRINTER, self.arguments, self.timeout, self.file)
+        entries = read_log(split_lines(output.log, self.opt.program)).functions.get(draft.name, [])
+        return Unit(self.file, draft.name, extract_function(module, draft.name), entries), output.module
+
+    def claims(self, draft: Draft) -> tuple[Setting, list[Printed]]:
+        unit, _ = self.unit(draft)
+        function = read_function(Module(unit.ir), unit.name)
+        return Setting(Problem(function), Solver(), [WidthCase()]), ClaimReader(function, unit.entries).read()
+
+
+def failure_of(
+    setting: Setting, claim: Printed, seconds: float, hint: Witness | None = None
+) -> Finding | None:
+    """The claim's failure under every reading, as an audit needs. `hint` is a witness to try first."""
+    found = []
+    for statement in claim.readings:
+        setting.solver.session.deadline = time.monotonic() + seconds
+        outcome = None
+        with suppress(InputError, Unsupported, OutOfTime):
+            if hint is not None:
+                program = setting.program(WidthCase(), probes_of(statement, setting.scopes))
+                outcome = replay(program, hint, setting.solver)
+            if not isinstance(outcome, tuple) or outcome[0] is not Verdict.REFUTED:
+                decision = decide(setting, statement)
+                outcome = (decision.verdict, decision.counterexample) if decision.counterexample else None
+        if not isinstance(outcome, tuple):
+            return None
+        found.append(Finding(claim.kind, claim.subject, outcome[0], outcome[1].witness))
+    return max(found, key=lambda each: each.verdict is Verdict.POISON_ONLY, default=None)
+
+
+def _sampled_failure(setting: Setting, claims: list[Printed], seconds: float) -> Finding | None:
+    """Watch all the claims at once in a few runs, which is far quicker than proving the true ones."""
+    setting.solver.session.deadline = time.monotonic() + seconds
+    owners: dict[Expr, Printed] = {}
+    probes: list[Probe] = []
+    for claim in claims:
+        with suppress(InputError):
+            own = probes_of(claim.readings[0], setting.scopes)
+            owners |= {probe.statement: claim for probe in own}
+            probes += own
+    with suppress(Unsupported, OutOfTime):
+        search = setting.search(WidthCase(), probes)
+        search.sample(SAMPLED_RUNS)
+        if search.best is not None and (failure := search.attempt(search.best[1], to_the_end=True).failure):
+            suspect = owners.get(failure.probe.statement)
+            return failure_of(setting, suspect, seconds, search.best[1]) if suspect else None
+    return None
+
+
+def _failures(
+    oracle: Oracle, drafts: list[Draft], kinds: Sequence[str], deadline: float
+) -> Generator[tuple[Draft, Finding | None], None, None]:
+    """The cheap ways first, in every function. Counts and flags lead, since errors follow from them."""
+    quick = min(QUICK_SECONDS, oracle.timeout)
+    others = sorted((kind for kind in kinds if kind not in COUNTS), key=lambda kind: kind != "flag")
+    counts = [kind for kind in kinds if kind in COUNTS]
+    settled: set[tuple[str, tuple[Expr, ...]]] = set()
+    stages = ((counts, quick), (others, None), (others, quick), (kinds, oracle.timeout))
+    for (wanted, limit), draft in product(stages, drafts):
+        if not wanted or time.monotonic() > deadline:
+            continue
+        with unit_of_work():
+            setting, printed = oracle.claims(draft)
+            for kind in wanted:
+                claims = {each.readings: each for each in printed if each.kind == kind and each.readings}
+                if limit is None and claims and kind != "disposition":
+                    yield draft, _sampled_failure(setting, list(claims.values()), quick)
+                for readings, claim in claims.items():
+                    start = time.monotonic()
+                    if limit is not None and start < deadline and (draft.name, readings) not in settled:
+                        yield draft, failure_of(setting, claim, min(limit, deadline - start))
+                        if time.monotonic() - start < limit:
+                            settled.add((draft.name, readings))
+
+
+def first_failure(
+    oracle: Oracle, drafts: list[Draft], kinds: Sequence[str], deadline: float
+) -> tuple[Draft, Finding] | None:
+    """A refuted claim, or else one that fails through poison."""
+    weak = None
+    with closing(_failures(oracle, drafts, kinds, deadline)) as failures:
+        for draft, found in failures:
+            if found is not None and found.verdict is Verdict.REFUTED:
+                return draft, found
+            if found is not None and weak is None:
+                weak = draft, found
+    return weak
