@@ -3,13 +3,17 @@
 import re
 import runpy
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import scevsmt
 from scevsmt.rules.outline import outline
+from scevsmt.rules.rule import read_rule
 from scevsmt.rules.statements import read_draft
+from scevsmt.scev.printing import show
+from scevsmt.source import Line
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = re.findall(r"^```scev\n(.*?)^```", (ROOT / "docs/rules.md").read_text(), re.M | re.S)
@@ -44,3 +48,13 @@ def test_reference_example_has_its_expected_verdicts(example):
     report = scevsmt.check_text(example)
     assert report.results and not report.errors
     assert [result.unit for result in report.results if result.status()] == []
+
+
+def test_each_claim_reads_back_as_it_is_printed():
+    for path in (ROOT / "proofs").glob("*.scev"):
+        for text in outline(path.read_text(), path.name):
+            claims = [claim.statement for claim in read_rule(text).claims]
+            lines = [line for line in text.lines if line.text.split()[0] != "claim"]
+            lines += [Line(f"claim {show(claim, typed=True)}") for claim in claims]
+            again = read_rule(replace(text, lines=lines)).claims
+            assert [claim.statement for claim in again] == claims, text.name

@@ -53,12 +53,14 @@ def test_forms_reach_into_ir():
       for unsigned, signed
       define iN @f(iN %a, iN %b) {
       max:
+        br label %if
+      if:
         %c = icmp $p iN %a, %b
         %s = select i1 %c, iN %a, iN %b
         %m = call iN @llvm.min.iN(iN %a, iN %b)
         ret iN %s
       }
-      claim %m == %s""") == {
+      claim %s == %m""") == {
         "r.lt.unsigned": "proved",
         "r.lt.signed": "proved",
         "r.gt.unsigned": "refuted",
@@ -93,6 +95,9 @@ def test_forms_can_be_sent_to_workers():
         ("for signed\n for unsigned", "already gives this rule its signs"),
         ("for signed\n if unsigned: assume 0 == 0", "expected `signed`"),
         ("for signed\n if signed:", "expected a line of the rule"),
+        ("for $p in 1\n assume $q == 0", "gives $q a value"),
+        ("expect refuted here", "found `refuted here`"),
+        ("define void @f() {\n br label %nowhere\n}", "%nowhere"),
         ("if signed: assume 0 == 0", "has no `for` line"),
         ("for signed\n claim 0 == 0\nrule r.signed", "already a rule named r.signed"),
         ("\n".join(f"for $p{i} in predicates" for i in range(4)), "limit of 1000 forms"),

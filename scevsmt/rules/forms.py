@@ -88,9 +88,10 @@ def forms_of(name: str, lines: list[Line]) -> dict[str, list[Line]]:
 
 def _required_labels(line: Line, known: list[str]) -> list[str]:
     """A line that starts `if a, b:` belongs only to the forms with one of those labels."""
-    tokens = Tokens(line, _FOR_TOKEN)
-    if not tokens.take("if"):
+    if line.text.split()[0] != "if":
         return []
+    tokens = Tokens(line, _FOR_TOKEN)
+    tokens.next()
     labels = [tokens.expect(*known)]
     while tokens.expect(",", ":") == ",":
         labels.append(tokens.expect(*known))

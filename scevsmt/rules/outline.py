@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..source import InputError, Line, split_lines, without_comment
 from .forms import forms_of
 
-_ABOUT = re.compile(r"\s*(if\s[^:]*:\s*)?about\b")
+_ABOUT = re.compile(r"\s*(if\s[^:]*:\s*)?about\s")
 IR_ENTITY = re.compile(r"\s*(declare\b|attributes\b|target\b|[%@!$]\S+\s*=)")
 
 

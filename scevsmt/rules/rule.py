@@ -54,21 +54,23 @@ def read_rule(text: RuleText) -> Rule:
             part.own_flags() for part in typed.walk() if part.flags and part not in _stated_flags(typed)
         ]
         assumptions += [Assumption(flags, "the flags in an exit test") for flags in flagged]
-    claims = []
-    for line, statement in draft.claims:
-        statement = typer(_about_instruction(statement, function))
-        claims.append(Claim(*classify(statement), after_keyword(line), statement, line.number))
-    stated = [each.statement for each in assumptions] + [each.statement for each in claims]
-    statements = stated + [each.detail for each in conditions]
+    assumed = [each.statement for each in assumptions]
+    claimed = [typer(statement) for _, statement in draft.claims]
+    statements = assumed + claimed + [each.detail for each in conditions]
     problem = Problem(
         function, tuple(assumptions), _width_names(function, statements, draft), tuple(draft.constraints)
     )
     _check_widths(problem, statements, text, draft)
     scopes = Scopes(function)
+    claimed = [_about_instruction(statement, scopes) for statement in claimed]
+    claims = [
+        Claim(*classify(statement), after_keyword(line), statement, line.number)
+        for (line, _), statement in zip(draft.claims, claimed)
+    ]
     for each in conditions:
         if each.block in scopes.flow.rank:
             scopes.require_at(each.detail, scopes.after(each))
-    for statement in stated:
+    for statement in assumed + claimed:
         probes_of(statement, scopes)
     where = " and ".join(map(after_keyword, draft.where)) or None
     about = " ".join(draft.about) or None
@@ -110,13 +112,14 @@ def _function(text: RuleText, draft: Draft) -> Function:
     return build_function(text.name, arguments, add_open_loops(draft.loops, exprs))
 
 
-def _about_instruction(statement: Expr, function: Function) -> Expr:
-    """`%x == E`, where %x is an instruction, is the claim that `opt` prints as `--> E`."""
+def _about_instruction(statement: Expr, scopes: Scopes) -> Expr:
+    """`%x == E`, where %x is an instruction and E exists there, is what `opt` prints as `--> E`."""
     if statement.op == "given":
-        return statement.with_args((_about_instruction(statement.args[0], function), *statement.args[1:]))
+        return statement.with_args((_about_instruction(statement.args[0], scopes), *statement.args[1:]))
     if statement.op == "compare" and statement.data == "eq" and statement.args[0].op == "name":
-        instruction = function.definitions.get(statement.args[0].data)
-        if instruction is not None and instruction.op not in ("argument", "global"):
+        instruction = scopes.function.definitions[statement.args[0].data]
+        is_instruction = instruction.op not in ("argument", "global")
+        if is_instruction and scopes.precedes(scopes.of(statement.args[1]), scopes.of(statement.args[0])):
             return Expr("value", statement.args[1:], instruction.name, token=statement.token)
     return statement
 

@@ -99,7 +99,9 @@ class _DraftReader:
     def _expect(self, tokens: Tokens) -> None:
         word = after_keyword(self._line)
         if word not in set(Verdict):
-            tokens.expect(*[verdict for verdict in Verdict if verdict != word])
+            *others, last = [f"`{verdict}`" for verdict in Verdict]
+            found = f"`{word[:40]}`" if word else "the end of the line"
+            tokens.fail(f"expected {', '.join(others)} or {last}, found {found}")
         self._draft.expected = Verdict(word)
         tokens.index = len(tokens.items) - 3
 

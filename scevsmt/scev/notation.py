@@ -211,6 +211,8 @@ class Notation:
             return self._node(tokens.next(), start)
         if WIDTH_NAME.fullmatch(token):
             return self._node("width", start, data=named(tokens.next()))
+        if token == "$":
+            tokens.fail(f"no `for` line of this rule gives ${tokens.peek(1)} a value")
         if token not in _FUNCTIONS:
             tokens.expected("an expression")
         tokens.next()
