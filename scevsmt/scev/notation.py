@@ -5,6 +5,7 @@ The result has widths only where the text states them; `typing.py` fills in the 
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 
 from ..ir.module import CONSTANT_OPS, NAME, TOKEN
 from ..ir.types import skip_brackets
@@ -91,7 +92,7 @@ class Notation:
                 else ""
             )
             self.tokens.expected(f"a comparison, such as `==` or `<u`{hint}")
-        return flagged[0] if len(flagged) == 1 else Expr("all", tuple(flagged), token=expr.token)
+        return reduce(lambda left, right: Expr("all", (left, right), token=expr.token), flagged)
 
     def _as_value(self, expr: Expr) -> Expr:
         if expr.op in _PSEUDO_VALUES:
