@@ -33,6 +33,27 @@ def random_function(name, random):
     return function_of(name, {label: graph[label] for label in order}, labels[::3])
 
 
+def with_locations(text):
+    """The functions with debug information, in which each terminator has a line of its own."""
+    lines = text.split("\n")
+    nodes = [
+        "!llvm.dbg.cu = !{!0}",
+        "!llvm.module.flags = !{!2}",
+        "!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)",
+        '!1 = !DIFile(filename: "f.c", directory: "")',
+        '!2 = !{i32 2, !"Debug Info Version", i32 3}',
+    ]
+    for i, line in enumerate(lines):
+        node = f"!{i + 3}"
+        if line.startswith("define"):
+            scope, lines[i] = node, line.replace("{", f"!dbg {node} {{")
+            nodes.append(f"{node} = distinct !DISubprogram(file: !1, spFlags: DISPFlagDefinition, unit: !0)")
+        elif line.startswith(" "):
+            lines[i] += f", !dbg {node}"
+            nodes.append(f"{node} = !DILocation(line: {i + 1}, column: 3, scope: {scope})")
+    return "\n".join(lines + nodes)
+
+
 def _printed(opt, path, *arguments):
     command = [opt, *arguments, "-disable-output", str(path)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -14,6 +14,7 @@ from region_oracle import (
     our_regions,
     polly_no_exit,
     random_function,
+    with_locations,
 )
 
 from scevsmt.ir.flow import Flow, reverse_postorder
@@ -66,6 +67,12 @@ def compiled(llvm_tool, source):
     return source.with_suffix(".ll")
 
 
+def remarks_of_polly(opt, path):
+    if "polly" not in subprocess.run([opt, "--help-hidden"], capture_output=True, text=True).stdout:
+        pytest.skip("this opt was built without Polly")
+    return polly_no_exit(opt, path)
+
+
 def assert_agrees(opt, path):
     structures = loops(path)
     assert [our_loops(each) for each in structures] == llvm_loops(opt, path)
@@ -87,9 +94,14 @@ def test_compiled_c_agrees_with_llvm_and_polly(llvm_tool, written):
     structures = assert_agrees(opt, path)
     remarked = {str(each.locations[loop.header]) for each in structures for loop in each.endless}
     assert remarked == {"loops.c:4:7", "loops.c:8:3"}
-    if "polly" not in subprocess.run([opt, "--help-hidden"], capture_output=True, text=True).stdout:
-        pytest.skip("this opt was built without Polly")
-    assert remarked == polly_no_exit(opt, path)
+    assert remarked == remarks_of_polly(opt, path)
+
+
+def test_remarks_on_random_graphs_name_the_same_loops_as_polly(llvm_tool, written):
+    random = Random(3)
+    path = written(with_locations("".join(random_function(f"f{i}", random) for i in range(400))))
+    remarked = {str(each.locations[loop.header]) for each in loops(path) for loop in each.endless}
+    assert len(remarked) > 200 and remarked == remarks_of_polly(llvm_tool("opt", 22), path)
 
 
 def test_json_has_the_documented_shape(cli, written):

@@ -42,8 +42,10 @@ class Region:
 
 
 def preheader(loop: Loop, flow: Flow) -> str | None:
-    """The only block that enters the loop, if it leads nowhere else."""
-    outside = [label for label in flow.predecessors[loop.header] if label not in loop.blocks]
+    """The only block that enters the loop, if it leads nowhere else. To LLVM, unreachable blocks count."""
+    outside = [
+        label for label, to in flow.successors.items() if loop.header in to and label not in loop.blocks
+    ]
     return outside[0] if len(outside) == 1 and len(flow.successors[outside[0]]) == 1 else None
 
 
