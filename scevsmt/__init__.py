@@ -9,22 +9,39 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from .expand.expansion import Expansion as Expansion
     from .jobs.audit import audit as audit
     from .jobs.check import catalogue as catalogue
     from .jobs.check import check as check
     from .jobs.check import check_text as check_text
+    from .jobs.expand import expand_expression as expand_expression
+    from .jobs.loops import Structure as Structure
+    from .jobs.loops import loops as loops
     from .jobs.options import Options as Options
     from .jobs.replay import replay as replay
+    from .jobs.reproducer import reproducer as reproducer
     from .jobs.saved import save as save
+    from .jobs.strip_debug import strip_debug as strip_debug
     from .report import render as render
+    from .report.structure import render_loops as render_loops
     from .results import Counterexample as Counterexample
     from .results import Report as Report
     from .results import Result as Result
     from .results import Verdict as Verdict
     from .results import Witness as Witness
+    from .search.reduce import Reduction as Reduction
+    from .search.reduce import reduce as reduce
+    from .search.reduce import reduce_text as reduce_text
     from .source import InputError as InputError
 
 _EXPORTS = {
+    "expand.expansion": ("Expansion",),
+    "jobs.expand": ("expand_expression",),
+    "jobs.loops": ("loops", "Structure"),
+    "jobs.reproducer": ("reproducer",),
+    "jobs.strip_debug": ("strip_debug",),
+    "report.structure": ("render_loops",),
+    "search.reduce": ("reduce", "reduce_text", "Reduction"),
     "jobs.audit": ("audit",),
     "jobs.check": ("catalogue", "check", "check_text"),
     "jobs.options": ("Options",),

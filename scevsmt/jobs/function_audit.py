@@ -128,7 +128,9 @@ class FunctionAudit:
         elif len(verdicts) == 1 or verdicts == {Verdict.REFUTED, Verdict.POISON_ONLY}:
             decision = max(decisions, key=lambda each: each.verdict is Verdict.POISON_ONLY)
         else:
-            decision = Decision(Verdict.UNKNOWN, reason="the verdict depends on a width that is not printed")
+            decision = Decision(
+                Verdict.UNKNOWN, reason="the line can be read in several ways, whose verdicts differ"
+            )
         found, widths = decision.counterexample, []
         for statement, each in zip(claim.readings, decisions):
             if each is decision:

@@ -62,12 +62,12 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _may_replace(path: Path, document: dict[str, Any]) -> bool:
-    """Only an earlier counterexample to the same claim is written over."""
+    """Only an earlier counterexample to the same claim of the same rule is written over."""
     if not os.path.lexists(path):
         return True
     try:
         old = json.loads(read_text(path))
-        return all(old[key] == document[key] for key in ("format", "file", "unit", "claim"))
+        return all(old[key] == document[key] for key in ("format", "claim", "rule"))
     except (InputError, ValueError, KeyError, TypeError):
         return False
 

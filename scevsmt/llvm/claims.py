@@ -66,8 +66,9 @@ class ClaimReader:
         claims: list[Printed] = []
         for entry in self._entries:
             if isinstance(entry, Unreadable):
-                kind = "exact-count" if "count" in entry.line.text else "value"
-                claims.append(Printed(kind, "", "", entry.line.text.strip(), entry.line, (), entry.reason))
+                claims.append(
+                    Printed(entry.kind, "", "", entry.line.text.strip(), entry.line, (), entry.reason)
+                )
             else:
                 claims += (
                     self._value_claims(entry) if isinstance(entry, ValueEntry) else self._loop_claims(entry)
@@ -201,6 +202,8 @@ class ClaimReader:
                 self._given(Expr("count", (value.without_flags(),), count), list(rest), entry)
                 for value, *rest in product(counts, *predicates)
             ]
+            if entry.may_be_bound:
+                readings += [Expr("count", each.args, count._replace(predicate="ule")) for each in readings]
             if len(readings) > MAX_READINGS:
                 raise InputError("the widths of its predicates cannot be told")
         except InputError as error:

@@ -15,6 +15,7 @@ _DIRECTIVE = re.compile(
     r";.*?(?<![\w-])([A-Za-z][\w-]*?)(-NEXT|-SAME|-LABEL|-DAG|-NOT|-EMPTY|-COUNT-\d+)?(\{LITERAL\})?:(.*)"
 )
 _PATTERN = re.compile(r"\{\{(.*?\}*)\}\}|\[\[(?:[^]]|\](?!\]))*\]\]+")
+_BARE_LOOP_LINE = re.compile(r"((?:constant|symbolic) max |max |Trip multiple)|backedge-taken count is ")
 _DEFINE = re.compile(rf"\s*define\b[^@]*(@{NAME})")
 _CLAIM_WORDS = re.compile(r"-->|count (is|for)|Trip multiple|Exits:|LoopDispositions:|[US]: \[|<n[us]?w>")
 _OWN_PASSES = re.compile(r"(print|verify|require)<[\w-]+>|function|[(),]")
@@ -116,6 +117,11 @@ class _Attribution:
         start = max((each for each in self._starts if each[0] <= number), default=None)
         return start[1] if start and not any(start[0] <= end < number for end in self._ends) else None
 
+    def only_loop(self, number: int) -> str | None:
+        name = self.of(number, [])
+        loops = list(self.function(name).flow.loops) if name else []
+        return loops[0] if len(loops) == 1 else None
+
     def of(self, number: int, names: list[str]) -> str | None:
         """The labelled function, or the one that the line is in or before, if it has all the names."""
         following = next((name for start, name in self._starts if start > number), None)
@@ -159,6 +165,11 @@ def read_checks(lines: list[Line], run: CheckedRun, module: Module) -> Log:
             reader.lose_place()
         if bare := re.fullmatch(rf"(%{NAME})( =)?", text):
             reader.instruction = bare[1]
+        elif (bare := _BARE_LOOP_LINE.match(text)) and (loop := attribution.only_loop(line.number)):
+            reader.read(replace(line, text=f"Loop {loop}: {text}"))
+            for entry in reader.entries[before:]:
+                if isinstance(entry, LoopEntry):
+                    entry.may_be_bound = not bare[1]
         elif not reader.read(line):
             reader.instruction = None
             if _CLAIM_WORDS.search(text):

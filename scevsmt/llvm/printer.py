@@ -10,7 +10,7 @@ _FUNCTION = re.compile(rf"(?:Classifying expressions|Determining loop execution 
 _INSTRUCTION = re.compile(rf"(%{NAME}) = ")
 _LOOP = re.compile(rf"Loop (%{NAME}): (?:<multiple exits> )?(.*)")
 _COUNT = re.compile(r"(Predicated )?((?:constant |symbolic )?max )?backedge-taken count is (.*)")
-_EXIT_COUNT = re.compile(r"(predicated )?(symbolic max )?exit count for (.*?): (?!.*: (?![^\"]*\"))(.*)")
+_EXIT_COUNT = re.compile(r'(predicated )?(symbolic max )?exit count for (.*?): ((?:[^":]|"[^"]*")*)$')
 _PREDICATE = re.compile(r"(Equal|Compare) predicate: |.* Added Flags:")
 _SILENT = re.compile(r"Printing analysis |Predicates:$|(to label|cleanup$|catch |filter )|$")
 OR_ZERO = ", actual taken count either this or zero."
@@ -37,12 +37,25 @@ class LoopEntry:
     text: str
     exit: tuple[str, int | None] | None = None
     predicates: list[str] | None = None
+    # A FileCheck line that starts part-way may match a bound as well as the exact count.
+    may_be_bound: bool = False
 
 
 @dataclass
 class Unreadable:
     line: Line
     reason: str = "this is not a line that the printer is known to write"
+
+    @property
+    def kind(self) -> str:
+        """The likeliest kind of claim."""
+        marks = {
+            "Predicated": "predicated-count",
+            "Exits:": "exit-value",
+            "max back": "max-count",
+            "count": "exact-count",
+        }
+        return next((kind for mark, kind in marks.items() if mark in self.line.text), "value")
 
 
 Entry = ValueEntry | LoopEntry | Unreadable

@@ -175,6 +175,10 @@ class _Decider:
             return Decision(
                 Verdict.UNSUPPORTED, reason=f"no proof was found, and every run depends on {obstacle}"
             )
+        names = [part.data for part in self._statement.walk() if part.op in ("name", "value", "exit-value")]
+        sources = self._setting.problem.function.sources_of(names) if searches else ()
+        if opaque := sorted(str(each.detail) for each in sources if each.op == "opaque"):
+            return Decision(Verdict.UNSUPPORTED, reason=f"no proof was found, and it depends on {opaque[0]}")
         runs = sum(search.runs for search in searches)
         tried = f" in {runs} tried" if runs and reason.endswith("fails it") else ""
         return Decision(

@@ -42,6 +42,14 @@ def witness_from(model: Model, obligations: Obligations) -> Witness:
     return Witness(obligations.case.widths, inputs, choices)
 
 
+def _without_addresses(witness: Witness, obligations: Obligations) -> Witness:
+    """The solver knows nothing of which memory is there, so its pointers are often better left out."""
+    definitions = obligations.problem.function.definitions
+    inputs = {name: value for name, value in witness.inputs.items() if not definitions[name].is_pointer}
+    choices = {name: values for name, values in witness.choices.items() if not definitions[name].is_pointer}
+    return replace(witness, inputs=inputs, choices=choices)
+
+
 def _short(formula: Term, limit: int | None) -> Term:
     numbers = [
         term
@@ -74,6 +82,9 @@ def follow(formula: Term, obligations: Obligations, search: Search, budget: Budg
             return
         witness = witness_from(answer.model, obligations)
         machine = search.attempt(witness, to_the_end=True)
+        if search.best is before and (placed := _without_addresses(witness, obligations)) != witness:
+            machine = search.attempt(placed, to_the_end=True)
+            witness = placed
         if search.saw_valid_run and not search.program.claim:
             return
         for seed in (1, 2, 3) if machine.world.is_open and search.best is before else ():
