@@ -10,7 +10,7 @@ from ..solve.lemmas import Model
 from ..solve.session import Status
 from ..terms.evaluate import evaluate
 from ..terms.term import Role, Term, all_of, eq, serial_of, variables
-from .obligations import EVERYTHING, LOOK_AHEAD, Obligations
+from .obligations import EVERYTHING, INDUCTION, LOOK_AHEAD, Obligations
 from .search import Search
 
 MAX_CHOICES = 70
@@ -71,6 +71,9 @@ def _formulas(
                 probe.point, goal, replace(base, unrolled=unrolled), probes, not strong
             )
             yield _short(formula & obligations.no_poison_supplied(formula) if strong else formula, limit)
+    # Where the whole run is too much for the solver, a model of a part of it may still be right.
+    for scope in (LOOK_AHEAD, INDUCTION) if has_loops else ():
+        yield obligations.formula(probe.point, obligations.goal(probe, False), scope, probes)
 
 
 def follow(formula: Term, obligations: Obligations, search: Search, budget: Budget) -> None:
