@@ -32,13 +32,14 @@ def command(
     accept: set[Verdict],
     jobs: int | None,
     timeout: float,
+    scheduler: str | None,
 ) -> None:
     """Decide what LLVM claims about .ll or .bc files, or folders of them."""
     if (opt is not None) + (claims is not None) + checks > 1:
         raise click.UsageError("Claims come from one source: give only one of --opt, --claims and --checks.")
     if (claims is not None or checks) and (base is not None or opt_args or before is not None):
         raise click.UsageError("--base, --opt-arg and --before need a live opt, not --claims or --checks.")
-    with with_progress(only, timeout, jobs) as options:
+    with with_progress(only, timeout, jobs, scheduler) as options:
         report = audit(
             paths,
             opt=opt,

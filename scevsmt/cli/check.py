@@ -38,11 +38,12 @@ def command(
     accept: set[Verdict],
     jobs: int | None,
     timeout: float,
+    scheduler: str | None,
 ) -> None:
     """Decide the rules in .scev files or folders.
 
     With no path, the catalogue that ships with the package.
     """
-    with with_progress(only, timeout, jobs) as options:
+    with with_progress(only, timeout, jobs, scheduler) as options:
         report = check(paths or None, widths=widths, options=options)
     finish(report, format, folder, accept)

@@ -37,10 +37,15 @@ format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", help="What to write to stdout."
 )
 
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler, not on local ones."
+)
+
 
 def deciding_options(command: Command) -> Command:
-    """`--format`, `--filter`, `--save`, `--accept`, `--jobs` and `--timeout`."""
+    """`--format`, `--filter`, `--save`, `--accept`, `--jobs`, `--timeout` and `--scheduler`."""
     for option in (
+        scheduler_option,
         click.option(
             "--timeout",
             default=DEFAULT_TIMEOUT,
@@ -84,7 +89,9 @@ def deciding_options(command: Command) -> Command:
 
 
 @contextmanager
-def with_progress(only: tuple[str, ...], timeout: float, jobs: int | None) -> Iterator[Options]:
+def with_progress(
+    only: tuple[str, ...], timeout: float, jobs: int | None, scheduler: str | None
+) -> Iterator[Options]:
     """Options whose progress is a bar on a terminal. It appears once there is more to wait for."""
     with ExitStack() as stack:
         bars: list[Any] = []
@@ -99,7 +106,11 @@ def with_progress(only: tuple[str, ...], timeout: float, jobs: int | None) -> It
             for bar in bars:
                 bar.update(bar.task_ids[0], completed=done, total=total)
 
-        yield Options(only, timeout, jobs, advance if sys.stderr.isatty() else None)
+        try:
+            yield Options(only, timeout, jobs, advance if sys.stderr.isatty() else None, scheduler)
+        except InputError as error:
+            complain(error)
+            sys.exit(2)
 
 
 def complain(message: object) -> None:
@@ -125,6 +136,10 @@ def publish(report: Report, format: str, folder: Path | None = None, everything:
             report.errors.append(error)
     if report.results or format != "text" or not report.errors:
         write_output(render(report, format, everything))
+    complain_of(report)
+
+
+def complain_of(report: Report) -> None:
     for message in (*report.notes, *report.errors):
         complain(message)
     if report.interrupted:

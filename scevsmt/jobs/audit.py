@@ -91,7 +91,7 @@ def _prepare(task: tuple[Path, Source, Options]) -> Prepared:
 
 
 def _gather(files: list[Path], source: Source, options: Options, report: Report) -> list[Unit]:
-    quiet = replace(options, progress=None)
+    quiet = replace(options, progress=None, scheduler=None)
     tasks = [(file, source, quiet) for file in files]
     units = []
     for file, outcome in zip(

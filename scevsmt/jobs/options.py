@@ -11,12 +11,14 @@ DEFAULT_TIMEOUT = 60.0
 @dataclass(frozen=True)
 class Options:
     """`only` holds glob patterns for the names of rules or functions. `timeout` is in seconds for each
-    claim. `jobs` defaults to the usable cores. `progress` is called with the work done and the total."""
+    claim. `jobs` defaults to the usable cores. `progress` is called with the work done and the total.
+    `scheduler` is the address of a Dask scheduler, whose workers then take the place of local ones."""
 
     only: Sequence[str] = ()
     timeout: float = DEFAULT_TIMEOUT
     jobs: int | None = None
     progress: Callable[[int, int], None] | None = field(default=None, compare=False)
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.only, str):

@@ -1,11 +1,10 @@
 """Run tasks here, or in worker processes that can be killed."""
 
 import gc
-import signal
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ..terms.term import forget_terms
@@ -46,12 +45,6 @@ def unit_of_work() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Unwinding on the way out stops any `opt` that the worker has started.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-
-
 def run_tasks(
     work: Callable[[Task], Outcome],
     tasks: Sequence[Task],
@@ -59,14 +52,13 @@ def run_tasks(
     seconds: Callable[[Task], float],
     size: Callable[[Task], int] = lambda _: 0,
 ) -> list[Outcome | Lost]:
-    """One outcome for each task, in order. A worker is killed after `seconds`. The largest start first.
-    Work that needs only one worker is done in this process. After Ctrl-C, what was finished is kept."""
+    """One outcome for each task, in order. A local worker is killed after `seconds`. The largest start
+    first. Work that needs only one worker is done here. After Ctrl-C, what was finished is kept."""
     outcomes: list[Outcome | Lost] = [INTERRUPTED] * len(tasks)
     workers = min(options.workers, len(tasks))
-    if workers > 1:
-        finished = _in_workers(
-            work, sorted(enumerate(tasks), key=lambda pair: -size(pair[1])), workers, seconds
-        )
+    if workers > 1 or (options.scheduler and tasks):
+        largest_first = sorted(enumerate(tasks), key=lambda pair: -size(pair[1]))
+        finished = _in_workers(work, largest_first, replace(options, jobs=workers), seconds)
     else:
         finished = ((i, work(task)) for i, task in enumerate(tasks))
     try:
@@ -82,26 +74,14 @@ def run_tasks(
 def _in_workers(
     work: Callable[[Task], Outcome],
     tasks: Sequence[tuple[int, Task]],
-    workers: int,
+    options: Options,
     seconds: Callable[[Task], float],
 ) -> Generator[tuple[int, Outcome | Lost], None, None]:
-    from concurrent.futures import Future, as_completed
+    from concurrent.futures import as_completed
 
-    from pebble import CONSTS, ProcessExpired, ProcessPool
+    from .executors import open_executor
 
-    CONSTS.sleep_unit = 0.005
-    pool = ProcessPool(workers, initializer=_leave_interrupts_to_parent)
-    try:
-        futures: dict[Future[Outcome], int] = {
-            pool.schedule(work, [task], timeout=min(seconds(task), 1e6)): i for i, task in tasks
-        }
+    with open_executor(options) as executor:
+        futures = {executor.submit(work, task, seconds(task)): i for i, task in tasks}
         for future in as_completed(futures):
-            try:
-                yield futures[future], future.result()
-            except TimeoutError:
-                yield futures[future], Lost("the time limit passed, and its worker was stopped")
-            except ProcessExpired as error:
-                yield futures[future], Lost(f"its worker died with status {error.exitcode}")
-    finally:
-        pool.stop()  # type: ignore[no-untyped-call]
-        pool.join()
+            yield futures[future], executor.outcome(future)
