@@ -33,7 +33,7 @@ declare void @log(i32 noundef) nounwind willreturn
 define i32 @unrelated(i32 %0) {
   ret i32 %0
 }
-define dso_local noundef i32 @"a b"(ptr noundef align 4 %0, i8 signext %1) nounwind "frame-pointer"="all" {
+define noundef i32 @"a b"(ptr noundef align 4 %0, i8 signext %1) nounwind "a"="b" personality ptr @log {
   switch i8 %1, label %3 [
     i8 1, label %9
     i8 2, label %9

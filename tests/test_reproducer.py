@@ -33,6 +33,10 @@ TABLE = """%at = getelementptr inbounds i8, ptr @steps, i8 %i
   store volatile i8 %step, ptr %slot
   %copy = load i8, ptr %slot
   %stay = icmp ne i8 %copy, 4"""
+TRANSFERS = """call void @llvm.memset.p0.i32(ptr %slot, i8 %i, i32 1, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %slot, i64 1, i1 false)
+  %copy = load i8, ptr %p
+  %stay = icmp ne i8 %copy, 4"""
 OVERFLOWING_COUNT = """
 define void @f() {
 entry:
@@ -76,6 +80,7 @@ def shown(llvm_tool, text):
             "i8 %n, double %unused",
         ),
         ("Loop %loop: backedge-taken count is i8 1", TABLE, ""),
+        ("Loop %loop: backedge-taken count is i8 1", TRANSFERS, "ptr %p"),
         (
             "Loop %loop: backedge-taken count is i8 0",
             f"%x = call i8 (i8, ...) @printf(i8 1)\n{UNTIL_ZERO}",
@@ -92,7 +97,7 @@ def shown(llvm_tool, text):
             "",
         ),
     ],
-    ids=["arguments", "constants-and-stack", "calls", "memory", "value"],
+    ids=["arguments", "constants-and-stack", "transfers", "calls", "memory", "value"],
 )
 def test_lli_prints_what_the_interpreter_saw(llvm_tool, tmp_path, line, body, parameters):
     report = audited(tmp_path, line, body, parameters)

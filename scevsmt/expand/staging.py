@@ -5,11 +5,12 @@ from itertools import groupby
 
 from ..interpret.machine import Machine
 from ..interpret.program import can_be_stopped
+from ..interpret.world import MAX_BLOCK_BYTES
 from ..ir.function import VSCALE, Instruction
 from ..ir.module import NAME
 from ..ir.reader import OTHER_TERMINATORS
 from ..semantics.calls import intrinsic_of
-from ..semantics.intrinsics import COMPUTED, MARKERS, WITH_OVERFLOW
+from ..semantics.intrinsics import COMPUTED, MARKERS, MEMORY, WITH_OVERFLOW
 from ..source import Line, Tokens
 from . import runtime
 from .editing import Editor
@@ -31,7 +32,8 @@ def _address(value: int | None) -> str:
     return f"inttoptr ({literal(value or 0, 64)} to ptr)"
 
 
-def _move(buffer: str, address: str, size: int, writes: bool) -> str:
+def _move(buffer: str, pointer: str | int, size: str | int, writes: bool) -> str:
+    address = _address(pointer) if isinstance(pointer, int) else pointer
     return f"  call void @run.move(ptr {buffer}, ptr {address}, i64 {size}, i1 {str(writes).lower()})"
 
 
@@ -109,9 +111,13 @@ class Stage:
 
     def _call(self, call: Instruction) -> str:
         line, intrinsic = self._lines[call.line], intrinsic_of(call)
-        if intrinsic in COMPUTED | WITH_OVERFLOW or (intrinsic and call.flags & {"speculatable"}):
+        if intrinsic in COMPUTED | WITH_OVERFLOW or (
+            "speculatable" in call.flags and intrinsic and not call.width
+        ):
             return line.text
-        is_staged = not intrinsic or intrinsic in MARKERS or intrinsic == "assume"
+        if intrinsic in MEMORY and call.block in self._machine.visits:
+            return self._transfer(call, intrinsic)
+        is_staged = intrinsic in MARKERS | {"", "assume", "threadlocal.address"}
         if call.block in self._machine.visits and (
             not is_staged or any(flag.startswith("returned ") for flag in call.flags)
         ):
@@ -122,6 +128,21 @@ class Stage:
         if call.name is not None:
             lines.append(f"  {call.name} = {self._answer(call, line)}")
         return "\n".join(lines)
+
+    def _transfer(self, call: Instruction, intrinsic: str) -> str:
+        """`memset`, `memcpy` or `memmove`, by way of the scratch buffer."""
+        self._scratch = max(self._scratch, MAX_BLOCK_BYTES)
+        (target, source, length), size = call.operands[:3], self._editor.fresh("size")
+        lines = [
+            f"  {size} = {'bitcast' if length.width == 64 else 'zext'} i{length.width} {length.value} to i64"
+        ]
+        if intrinsic.startswith("memset"):
+            fill = "@llvm.memset.p0.i64"
+            self._editor.declarations[fill] = f"declare void {fill}(ptr, i8, i64, i1)"
+            lines.append(f"  call void {fill}(ptr @run.scratch, i8 {source.value}, i64 {size}, i1 false)")
+        else:
+            lines.append(_move("@run.scratch", source.value, size, writes=False))
+        return "\n".join([*lines, _move("@run.scratch", target.value, size, writes=True)])
 
     def _answer(self, call: Instruction, line: Line) -> str:
         tokens = self._module.tokens(line)
@@ -150,8 +171,7 @@ class Stage:
             for match in reversed(list(re.finditer(", ptr ", text)))
             if text.count("(", 0, match.start()) == text.count(")", 0, match.start())
         )
-        address = _address(pointer) if isinstance(pointer, int) else pointer
-        move = _move("@run.scratch", address, access.detail, writes)
+        move = _move("@run.scratch", pointer, access.detail, writes)
         return f"{text[:place].replace(' atomic ', ' ', 1)}, ptr @run.scratch", move
 
     def _load(self, load: Instruction) -> str:

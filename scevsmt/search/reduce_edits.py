@@ -17,7 +17,7 @@ NARROW_WIDTHS = (8, 16, 32)
 _WORDS = (
     r"nuw|nsw|exact|disjoint|nneg|samesign|inbounds|nusw|volatile|noundef|nonnull|signext|zeroext|dso_local"
     r"|internal|local_unnamed_addr|unnamed_addr|fastcc|readonly|readnone|writeonly|noalias|nocapture|#\d+"
-    r"|(?:range|captures|dereferenceable|initializes)\((?:[^()]|\([^()]*\))*\)"
+    r"|(?:range|captures|dereferenceable|initializes)\((?:[^()]|\([^()]*\))*\)|personality .*"
 )
 _DECORATION = re.compile(rf'"[^"]*"|( (?:{_WORDS})(?![\w.])|(?<== )tail |^tail |, ![\w.]+ !\d+)')
 _ATTRIBUTE = re.compile(r' (?:"[^"]*"(?:="[^"]*")?|\w+(?:\([^)]*\))?)(?=.* \})')
