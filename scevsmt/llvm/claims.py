@@ -20,6 +20,8 @@ from .printer import OR_ZERO, Entry, LoopEntry, Unreadable, ValueEntry
 
 MAX_READINGS = 8
 _FIELD = re.compile(r'"[^"]*"|(?:^|(?<=[\s' + WILDCARD + r"]))(U:|S:|-->|Exits:|LoopDispositions:)")
+# An IR constant is a leaf named by its text, in which the module's upgrade has made pointers opaque.
+_TYPED_POINTER = re.compile(r"(?<=[( ])(?:\[[^][\"]*\]|i\d+|float|double)\*+(?=[ )])")
 _RANGE = re.compile(r"\[(-?\d+),(-?\d+)\)")
 _DISPOSITION = re.compile(rf"(%{NAME}): (\w+)")
 _KINDS = {"exact": "exact-count", "max": "max-count", "symbolic max": "symbolic-max"}
@@ -79,7 +81,7 @@ class ClaimReader:
         if text not in self._parsed:
             if WILDCARD in text:
                 raise InputError("a FileCheck pattern leaves part of it open")
-            notation = Notation(Line(text))
+            notation = Notation(Line(_TYPED_POINTER.sub("ptr", text)))
             self._parsed[text] = notation.expression()
             notation.tokens.expect_end()
         return self._parsed[text]

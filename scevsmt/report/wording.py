@@ -1,10 +1,12 @@
 """The phrases that every view for people shares."""
 
 import re
+from itertools import groupby
 
 from ..results import Counterexample, Report, Result, Verdict, spell_widths
 
 MAX_INPUTS = 12
+MAX_RUNS, MAX_BYTES = 3, 8
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -44,6 +46,19 @@ def _listed(parts: list[str]) -> str:
     )
 
 
+def _memory(memory: dict[int, int | None]) -> str:
+    """The first few runs of neighbouring bytes."""
+    runs = [list(run) for _, run in groupby(enumerate(sorted(memory)), lambda pair: pair[1] - pair[0])]
+    shown = [[place for _, place in run[:MAX_BYTES]] for run in runs[:MAX_RUNS]]
+    spelled = [
+        f"at {run[0]}: "
+        + " ".join("poison" if memory[place] is None else f"{memory[place]:02x}" for place in run)
+        for run in shown
+    ]
+    rest = len(memory) - sum(map(len, shown))
+    return "; ".join(spelled + [f"and {plural(rest, 'more byte')}"] * bool(rest))
+
+
 def account(result: Result, found: Counterexample) -> list[tuple[str, str]]:
     """A counterexample as labelled lines."""
     witness = found.witness
@@ -52,13 +67,7 @@ def account(result: Result, found: Counterexample) -> list[tuple[str, str]]:
         f"{name} = {' then '.join(map(_value, values[:6]))}" for name, values in witness.choices.items()
     ]
     lines = [("input", _listed(inputs))] if inputs else []
-    if witness.memory:
-        lines.append(
-            (
-                "memory",
-                _listed([f"[{place:#x}] = {_value(byte)}" for place, byte in sorted(witness.memory.items())]),
-            )
-        )
+    lines += [("memory", _memory(witness.memory))] if witness.memory else []
     because = f", because {found.because}" if found.because else ""
     if result.kind == "relation" and found.claimed[0] not in "t<[e":
         lines += [("left", found.claimed), ("right", found.actual)] + [("where", found.because)] * bool(

@@ -53,7 +53,9 @@ def _simplify_once(formula: Term, plain: Normaliser) -> Term:
             if informed.rewrite(atom) is (FALSE if atom is part else TRUE):
                 return FALSE
             inner = rebuild(atom, tuple([informed(arg) for arg in atom.args]))
-            kept.append(inner if atom is part else ~inner)
+            inner = inner if atom is part else ~inner
+            # An operand may still fold by this very bound, which must not be lost.
+            kept.append(part if plain(inner) is TRUE else inner)
         else:
             kept.append(informed(part))
     kept += [eq(term % stride, 0) for term, stride in assumptions.strides.items()]
