@@ -1,0 +1,79 @@
+"""Explain the rules in files, each in a worker of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...jobs.check import _families, _undecided, check_rule, read_outlines
+from ...jobs.inputs import Paths
+from ...jobs.options import Options
+from ...jobs.outcome import versions
+from ...jobs.workers import GRACE_SECONDS, INTERRUPTED, Lost, run_tasks, unit_of_work
+from ...results import Verdict
+from ...rules.outline import RuleText
+from ...rules.rule import read_rule
+from ...source import MAX_WIDTH, InputError
+from .clauses import keyword
+from .findings import Explanation, Explanations
+from .needs import find_needs
+from .repairs import find_repairs
+from .sketch import Sketch
+from .variant import Inquiry
+
+
+@dataclass(frozen=True)
+class _Task:
+    text: RuleText
+    widths: Sequence[int] | None
+    timeout: float
+
+    @property
+    def seconds(self) -> float:
+        """The time for all the variants of the rule."""
+        return self.timeout * sum(keyword(line.text) == "claim" for line in self.text.lines)
+
+
+def explain(
+    paths: Paths | None = None, *, widths: Sequence[int] | None = None, options: Options | None = None
+) -> Explanations:
+    """Say which conditions each proved rule needs, and which would repair each false one. The arguments are
+    those of `check`. A rule's variants together get `options.timeout` for each of its claims."""
+    if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
+        raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
+    options, report = options or Options(), Explanations(versions=versions(), command="explain")
+    rules = [rule for rule in read_outlines(paths, report) if any(map(options.selects, _families(rule.name)))]
+    tasks = [_Task(rule, widths, options.timeout) for rule in rules]
+    outcomes = run_tasks(_run, tasks, options, lambda task: 3 * task.seconds + GRACE_SECONDS)
+    for rule, outcome in zip(rules, outcomes):
+        if outcome is INTERRUPTED:
+            report.interrupted = True
+        elif isinstance(outcome, InputError):
+            report.errors.append(outcome)
+        elif isinstance(outcome, Lost):
+            results = _undecided(rule, outcome.reason)
+            report.explanations.append(Explanation(rule.header.file, rule.header.number, rule.name, results))
+        elif outcome.results:
+            report.explanations.append(outcome)
+        else:
+            report.notes.append(f"{rule.name} allows none of those widths, and was skipped")
+    report.results = [result for each in report.explanations for result in each.results]
+    if not (report.results or report.errors or report.interrupted):
+        cause = "no rule applies" if rules else f"no rule's name matches {' or '.join(options.only)}"
+        report.errors.append(InputError(f"nothing to explain: {cause}"))
+    return report
+
+
+def _run(task: _Task) -> Explanation | InputError:
+    text = task.text
+    with unit_of_work():
+        try:
+            results = check_rule(read_rule(text), text, task.widths, task.timeout)
+            inquiry = Inquiry(Sketch(text, task.widths), task.seconds)
+        except InputError as error:
+            return error
+        explanation = Explanation(text.header.file, text.header.number, text.name, results)
+        if any(result.counterexample for result in results):
+            find_repairs(inquiry, explanation)
+        elif {result.verdict for result in results} == {Verdict.PROVED}:
+            find_needs(inquiry, explanation)
+        explanation.timed_out = inquiry.is_over
+        return explanation
