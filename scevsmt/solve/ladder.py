@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import partial
 
-from ..terms.evaluate import evaluate
 from ..terms.term import FALSE, ONE, TRUE, Role, Term, all_of, conjuncts, const, postorder, variables
 from .algebra import Effort, refute
 from .bitvectors import BitVectorEncoding, Unbounded
@@ -17,6 +17,7 @@ from .intervals import Intervals, is_bounded
 from .lemmas import Lemmas, Model
 from .normalise import Normaliser
 from .session import Session, Status
+from .walk import Walk
 
 BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz"})
 
@@ -59,6 +60,12 @@ class Answer:
     status: Status
     method: Method
     model: Model = field(default_factory=dict)
+
+
+def _confirmed(walk: Walk, model: Model, method: Method) -> Answer:
+    values = {term: value for term, value in model.items() if term.op in ("var", "flag")}
+    found = values if walk.confirms(values) else walk.from_model(values)
+    return Answer(Status.UNKNOWN, method, values) if found is None else Answer(Status.SAT, method, found)
 
 
 def _is_about_bits(term: Term) -> bool:
@@ -132,17 +139,6 @@ class Solver:
         if not has_bits and budget.bit_vector_steps:
             yield self.bit_vectors(normal, budget.bit_vector_steps)
 
-    def _confirmed(self, normal: Term, model: Model, method: Method) -> Answer:
-        values = {term: value for term, value in model.items() if term.op in ("var", "flag")}
-        try:
-            holds = evaluate(normal, values) and all(
-                term.data.limit is None or value < evaluate(term.data.limit, values)
-                for term, value in values.items()
-            )
-        except OverflowError:
-            holds = False
-        return Answer(Status.SAT if holds else Status.UNKNOWN, method, values)
-
     def _bounded_part(self, normal: Term) -> tuple[Term, Intervals]:
         """The conjuncts whose variables all have bounds. If those cannot hold, nor can the whole."""
         bounds = iteration_bounds(normal, self.normal)
@@ -163,7 +159,7 @@ class Solver:
         model = space.search() if work <= SCALAR_WORK else space.search_in_lanes()
         if model is None:
             return Answer(Status.UNSAT, Method.EXHAUSTIVE)
-        return self._confirmed(normal, model, Method.EXHAUSTIVE)
+        return _confirmed(Walk(normal), model, Method.EXHAUSTIVE)
 
     def bit_vectors(self, normal: Term, steps: int) -> Answer:
         part, intervals = self._bounded_part(normal)
@@ -178,12 +174,10 @@ class Solver:
                 return Answer(status, Method.BIT_VECTOR)
             raw = self.session.values(list(encoding.variables.values()))
         model = {term: encoding.value(term, raw[name]) for term, name in encoding.variables.items()}
-        return self._confirmed(normal, model, Method.BIT_VECTOR)
+        return _confirmed(Walk(normal), model, Method.BIT_VECTOR)
 
     def integers(self, normal: Term, simple: Term, budget: Budget) -> Answer:
-        return self._relax(
-            self.normal, simple, budget, lambda model, method: self._confirmed(normal, model, method)
-        )
+        return self._relax(self.normal, simple, budget, partial(_confirmed, Walk(normal)))
 
     def by_cases(self, normal: Term, budget: Budget) -> Answer:
         budgets = {
@@ -192,6 +186,7 @@ class Solver:
             Effort.LAST: budget,
         }
         first = Case(DigitNormaliser(), normal)
+        walk = Walk(normal)
         unknowns = [term for term in first.closure(normal) if term.op in ("var", "flag")]
         answers = []
 
@@ -201,9 +196,7 @@ class Solver:
                     values = case.original_values(model)
                 except OverflowError:
                     return Answer(Status.UNKNOWN, method)
-                return self._confirmed(
-                    normal, {term: values[term] for term in unknowns if term in values}, method
-                )
+                return _confirmed(walk, {term: values[term] for term in unknowns if term in values}, method)
 
             answers.append(self._relax(case.normal, case.formula, budgets[effort], confirm))
             return None if answers[-1].status is Status.UNKNOWN else answers[-1].status is Status.UNSAT

@@ -1,0 +1,131 @@
+"""Look for a true model near a wrong one, by changing one variable at a time in a part that fails."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from random import Random
+
+from ..terms.evaluate import Emitter, evaluate
+from ..terms.term import Role, Term, conjuncts, postorder, serial_of
+from .context import COMPARISONS
+from .linear import Model
+
+# Each walk is longer than the last, up to a limit. Work is counted in evaluated nodes.
+FIRST_WORK = 3_000
+MAX_WORK = 24_000
+MOVE_WORK = 40
+MAX_WIDTH_SHIFT = 3
+WANDER = 0.08
+
+
+class Walk:
+    """Its choices come from a fixed seed, so the same formula always has the same outcome."""
+
+    def __init__(self, formula: Term) -> None:
+        self._formula = formula
+        self._work = FIRST_WORK
+
+    def confirms(self, values: Model) -> bool:
+        """Whether the formula holds, with each value below its variable's limit."""
+        try:
+            return bool(evaluate(self._formula, values)) and all(
+                term.data.limit is None or value < evaluate(term.data.limit, values)
+                for term, value in values.items()
+            )
+        except OverflowError:
+            return False
+
+    @cached_property
+    def _landscape(self) -> "_Landscape":
+        return _Landscape(self._formula)
+
+    def from_model(self, start: Model) -> Model | None:
+        work, self._work = self._work, min(2 * self._work, MAX_WORK)
+        with suppress(OverflowError):
+            found = self._landscape.climb(start, work)
+            if found is not None and self.confirms(found):
+                return found
+        return None
+
+
+class _Landscape:
+    def __init__(self, formula: Term) -> None:
+        self._random = Random(0)
+        parts, nodes = conjuncts(formula), list(postorder((formula,)))
+        limits = [term.data.limit for term in nodes if term.op == "var" and term.data.limit is not None]
+        unknowns = [term for term in postorder((formula, *limits)) if term.op in ("var", "flag")]
+        self._unknowns = sorted(unknowns, key=serial_of)
+        self._widths = [i for i, term in enumerate(self._unknowns) if term.data.role is Role.WIDTH]
+        self._cost = len(nodes) + MOVE_WORK
+        tests = [term for term in nodes if term.op in COMPARISONS]
+        self._evaluate = self._compile(parts, [test.args[1] - test.args[0] for test in tests])
+        self._limits = self._compile(
+            [term.data.limit for term in self._unknowns if term.data.limit is not None]
+        )
+        # For each part, what could make it hold: a variable, and the test whose gap says how far to move it.
+        index = {term: i for i, term in enumerate(self._unknowns)}
+        moves = {
+            test: [(index[term], i) for term in postorder((test,)) if term in index]
+            for i, test in enumerate(tests)
+        } | {term: [(i, 0)] for term, i in index.items() if term.op == "flag"}
+        self._moves = [
+            [move for term in postorder((part,)) for move in moves.get(term, ())] for part in parts
+        ]
+
+    def _compile(self, *groups: Sequence[Term]) -> Callable[..., list[list[int]]]:
+        names = {term: f"x{i}" for i, term in enumerate(self._unknowns)}
+        emitter = Emitter(names)
+        lists = [f"[{', '.join(map(emitter.source, group))}]" for group in groups]
+        emitter.lines.append(f"return [{', '.join(lists)}]")
+        return emitter.function(", ".join(names.values()))
+
+    def _within_limits(self, values: list[int]) -> tuple[list[int], list[int | None]]:
+        found = iter(self._limits(*values)[0])
+        limits = [None if term.data.limit is None else max(next(found), 1) for term in self._unknowns]
+        return [value % limit if limit else value for value, limit in zip(values, limits)], limits
+
+    def climb(self, start: Model, work: int) -> Model | None:
+        random, unknowns = self._random.random, self._unknowns
+        values = [start.get(term, term.data.low or 0) for term in unknowns]
+        for i in self._widths:
+            values[i] = min(values[i], MAX_WIDTH_SHIFT) if random() < 0.7 else values[i] + (random() < 0.5)
+        values, limits = self._within_limits(values)
+        truths, gaps = self._evaluate(*values)
+        for _ in range(work // self._cost):
+            failing = [moves for moves, holds in zip(self._moves, truths) if not holds]
+            if not failing:
+                break
+            moves = failing[int(random() * len(failing))]
+            if not moves:
+                return None
+            i, test = moves[int(random() * len(moves))]
+            changed, new_limits = list(values), limits
+            if unknowns[i].op == "flag":
+                changed[i] = not values[i]
+            elif i in self._widths:
+                changed[i] = int(random() * (MAX_WIDTH_SHIFT + 1))
+                changed, new_limits = self._within_limits(changed)
+            else:
+                changed[i] = self._moved(values, i, gaps[test], limits[i], unknowns[i].data.low)
+            after = self._evaluate(*changed)
+            if sum(after[0]) >= sum(truths) or random() < WANDER:
+                values, limits, (truths, gaps) = changed, new_limits, after
+        return dict(zip(unknowns, values)) if all(truths) else None
+
+    def _moved(self, values: list[int], i: int, gap: int, limit: int | None, low: int | None) -> int:
+        random = self._random.random
+        kind, nudge, sign = random(), int(random() * 4) % 3 - 1, 1 if random() < 0.5 else -1
+        if kind < 0.3:
+            value = values[i] + sign * gap + nudge
+        elif kind < 0.45:
+            value = values[i] + sign
+        elif kind < 0.6:
+            value = int(random() * 5)
+        elif kind < 0.7 or limit is None:
+            value = values[int(random() * len(values))] + nudge
+        elif kind < 0.85:
+            value = (limit >> int(random() * 3)) + nudge
+        else:
+            value = self._random.randrange(limit) >> int(random() ** 2 * limit.bit_length())
+        value = value % limit if limit else value
+        return value if low is None else max(value, low)
