@@ -1,64 +1,103 @@
-"""Prove a formula false case by case, changing variables until its spelling shows what divides what."""
+"""Prove a formula false case by case, changing variables until its spelling shows what divides what.
 
-from collections.abc import Callable
-from enum import Enum
+Each step gives cases that cover the one that it is given, or none if it does not apply.
+"""
 
-from . import exponents, steps
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ..terms.term import Term
+from . import choices, exponents, steps
+from .answers import QUICK, Answer, Budget, Method
 from .cases import Case
+from .digits import DigitNormaliser
+from .linear import Model
+from .relaxation import Relaxation
+from .session import Session, Status
+from .walk import Walk
 
-# A step that is a guess takes about this many times the work of another.
-GUESS_WORK = 5
+Step = Callable[[Case], list[Case]]
 
-
-class Effort(Enum):
-    """How hard to try a case as it stands, before going on to the cases that follow it."""
-
-    GLANCE = "more structure is sure to come"
-    TRY = "going on is a guess"
-    LAST = "no step applies"
-
-
-# In order of preference. Each gives cases that cover the one that it is given, or none if it does not apply.
-STEPS: dict[Callable[[Case], list[Case]], Effort] = {
-    exponents.solve_exponent: Effort.GLANCE,
-    steps.solve_equation: Effort.GLANCE,
-    steps.use_known: Effort.GLANCE,
-    steps.narrow_variable: Effort.GLANCE,
-    exponents.name_bit_position: Effort.GLANCE,
-    exponents.order_exponents: Effort.GLANCE,
-    exponents.flatten_exponent: Effort.GLANCE,
-    steps.split_divisor: Effort.GLANCE,
-    exponents.order_powers: Effort.GLANCE,
-    steps.use_congruences: Effort.GLANCE,
-    steps.cut_into_digits: Effort.GLANCE,
-    steps.use_binomials: Effort.GLANCE,
-    steps.find_lowest_bit: Effort.GLANCE,
-    steps.split_disjunction: Effort.TRY,
-    steps.cut_odd_into_digits: Effort.TRY,
-    steps.split_buried: Effort.TRY,
-    exponents.split_exponent: Effort.TRY,
-}
-
-
-def advance(case: Case) -> tuple[list[Case], Effort]:
-    """The cases of the first step that applies, apart from those that are plainly empty."""
-    for step, effort in STEPS.items():
-        if following := step(case):
-            return [each for each in following if not each.is_empty], effort
-    return [case], Effort.LAST
+# Each list is in order of preference. These bring out structure, and are taken before any real attempt.
+SURE_STEPS: tuple[Step, ...] = (
+    exponents.solve_exponent,
+    steps.solve_equation,
+    choices.use_known,
+    steps.narrow_variable,
+    exponents.name_bit_position,
+    exponents.order_exponents,
+    exponents.flatten_exponent,
+    steps.split_divisor,
+    exponents.order_powers,
+    steps.use_congruences,
+    steps.cut_into_digits,
+    steps.use_binomials,
+    steps.find_lowest_bit,
+)
+# These are taken only where an attempt has failed.
+GUESSES: tuple[Step, ...] = (
+    choices.split_clause,
+    steps.cut_odd_into_digits,
+    choices.split_buried,
+    exponents.split_exponent,
+)
+GLANCE = replace(QUICK, rounds=1)
+ATTEMPT = replace(QUICK, rounds=7, extensions=1, linear_steps=150_000)
+# A step's work is the size of its case. An attempt takes about this many times more.
+ATTEMPT_WORK = 5
 
 
-def refute(first: Case, attempt: Callable[[Case, Effort], bool | None], max_work: int) -> bool:
-    """Whether no case can hold. `attempt` gives True for a case that cannot, and False to give up.
-    A step's work is the size of its case."""
-    pending = [] if first.is_empty else [first]
-    while pending and max_work > 0:
-        case = pending.pop()
-        following, effort = advance(case)
-        outcome = attempt(case, effort) if len(following) > 1 or effort is Effort.LAST else None
-        max_work -= case.size * (1 if effort is Effort.GLANCE else GUESS_WORK)
-        if outcome is None and effort is not Effort.LAST:
+def _first(case: Case, choice: Sequence[Step]) -> list[Case]:
+    return next(filter(None, (step(case) for step in choice)), [])
+
+
+class CaseSearch:
+    def __init__(self, session: Session, formula: Term, walk: Walk, budget: Budget) -> None:
+        self._session, self._walk, self._budget = session, walk, budget
+        self._first = Case(DigitNormaliser(), formula)
+        self._unknowns = [term for term in self._first.closure(formula) if term.op in ("var", "flag")]
+        self._method = Method.NORMALISE
+
+    def answers(self) -> Iterator[Answer]:
+        """`UNKNOWN` after each attempt that fails, so that the caller can try something else meanwhile."""
+        pending, work = [self._first], self._budget.case_work
+        while pending := [case for case in pending if not case.is_empty]:
+            case = pending.pop()
+            work -= case.size
+            if work < 0:
+                return
+            self._session.check_time()
+            following = _first(case, SURE_STEPS) or choices.use_entailed(case, partial(self._entailed, case))
+            is_sure = bool(following)
+            following = following or _first(case, GUESSES)
+            if not is_sure or sum(not each.is_empty for each in following) > 1:
+                answer = self._attempt(case, GLANCE if is_sure else ATTEMPT if following else self._budget)
+                work -= case.size * (1 if is_sure else ATTEMPT_WORK)
+                if answer.status is Status.UNSAT:
+                    self._method = max(self._method, answer.method)
+                    continue
+                if answer.status is Status.SAT or not is_sure:
+                    yield answer
+                if answer.status is Status.SAT or not following:
+                    return
             pending += reversed(following)
-        elif not outcome:
-            return False
-    return not pending
+        yield Answer(Status.UNSAT, self._method)
+
+    def _entailed(self, case: Case, conditions: Sequence[Term]) -> list[Term] | None:
+        if not conditions:
+            return []
+        self._method = max(self._method, Method.LINEAR)
+        return Relaxation(self._session, case.normal, case.formula).entailed(conditions, QUICK.linear_steps)
+
+    def _attempt(self, case: Case, budget: Budget) -> Answer:
+        def confirm(model: Model, method: Method) -> Answer:
+            try:
+                values = case.original_values(model)
+            except OverflowError:
+                return Answer(Status.UNKNOWN, method)
+            return self._walk.answer(
+                {term: values[term] for term in self._unknowns if term in values}, method
+            )
+
+        return Relaxation(self._session, case.normal, case.formula).solve(budget, confirm)

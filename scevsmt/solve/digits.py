@@ -154,6 +154,8 @@ class DigitNormaliser(Normaliser):
             return TRUE if atom.op == "le" else FALSE
         if (exponents := self._by_exponents(atom.op, gap)) is not None:
             return exponents
+        if atom.op == "eq" and (unwrapped := self._unwrapped(gap)) is not None:
+            return self(eq(unwrapped, 0))
         units = [
             term_of({monomial_of(filter(self._is_positive, factors(monomial))): abs(c)})
             for monomial, c in poly_of(gap).items()
@@ -164,6 +166,18 @@ class DigitNormaliser(Normaliser):
             return None
         _, high, low = found
         return self(high >= 0 if atom.op == "le" else eq(high, 0) & eq(low, 0))
+
+    def _unwrapped(self, gap: Term) -> Term | None:
+        """x - y for the gap between two residues, if that is nearer to zero than the modulus is."""
+        if gap.op != "sum" or sorted(gap.data) != [-1, 1]:
+            return None
+        one, other = gap.args
+        if one.op != other.op or one.op not in ("mod", "smod") or one.args[1] is not other.args[1]:
+            return None
+        modulus, exact = one.args[1], combine(one.args[0], other.args[0], -1)
+        room = combine(modulus, ONE, -1)
+        is_small = all(self.ranges.is_natural(combine(room, exact, sign)) for sign in (1, -1))
+        return exact if is_small else None
 
     def _by_exponents(self, op: str, gap: Term) -> Term | None:
         """Compare two powers of two, or one and a constant, by their exponents."""

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from ..terms.term import ONE, TRUE, ZERO, Term, eq, postorder, pow2, variable
 from .cases import Case, redeclared
+from .choices import CHOICES, arms
 from .monomials import multiplied, power_part, units_of
 from .polynomials import Poly, combine, exponent_of, factors, poly_of, term_of
 
@@ -97,20 +98,6 @@ def at_bit_position(case: Case, atom: Term) -> list[Case]:
     return [named, case.replacing({atom: ZERO}, otherwise)]
 
 
-def arms(case: Case, atom: Term) -> list[Case]:
-    """One case for each operand that an `ite`, `min` or `max` can be."""
-    if atom.op == "ite":
-        condition, then, otherwise = atom.args
-        return [case.replacing({atom: then}, condition), case.replacing({atom: otherwise}, ~condition)]
-    sign = 1 if atom.op == "max" else -1
-    return [
-        case.replacing(
-            {atom: arm}, *[(arm - other) * sign >= int(j < i) for j, other in enumerate(atom.args)]
-        )
-        for i, arm in enumerate(atom.args)
-    ]
-
-
 def is_flat_power(term: Term) -> bool:
     """Whether the term is a power of two whose exponent is a sum of variables."""
     exponent = exponent_of(term)
@@ -129,7 +116,7 @@ def flatten_exponent(case: Case) -> list[Case]:
         if exponent.op == "var":
             continue
         for atom in poly_of(exponent):
-            if atom.op in ("ite", "min", "max"):
+            if atom.op in CHOICES:
                 return arms(case, atom)
         name = variable("exponent")
         named = case.replacing({exponent: name}, eq(exponent, name))

@@ -6,7 +6,7 @@ but not the whole truth, so only `unsat` means anything. `lemmas.py` adds more a
 
 from math import factorial
 
-from ..terms.term import ONE, Term, node, variable
+from ..terms.term import ONE, Term, flag, node, variable
 from .linear import LinearText, numeral
 from .normalise import Normaliser
 from .polynomials import Poly, add_into, as_atom, combine, exponent_of, halved, poly_of, times
@@ -29,10 +29,17 @@ class IntegerEncoding(LinearText):
         self.powers = Powers(self)
         self._residues = Residues(self)
         self._formulas: dict[Term, str] = {}
+        self._leaves: dict[Term, frozenset[Term]] = {}
 
     def require(self, formula: Term) -> None:
         self.state(self._shared(formula))
         self._residues.link_all()
+
+    def label(self, condition: Term) -> str:
+        """The name of a new Boolean constant that says whether a normal condition holds."""
+        name = self.name(flag("label"))
+        self.state(f"(= {name} {self._shared(condition)})")
+        return name
 
     def _shared(self, term: Term) -> str:
         if term not in self._formulas:
@@ -138,6 +145,11 @@ class IntegerEncoding(LinearText):
             self.equate(poly_of(combine(atom, total, -1)))
             return
         x, y, m, h = (self.term(term) for term in (left, right, modulus, halved(modulus)))
+        # An `and` of more operands is no larger.
+        leaves = self._leaves[atom] = frozenset().union(*[self._leaves.get(a, {a}) for a in (left, right)])
+        for other, more in self._leaves.items():
+            if leaves < more or more < leaves:
+                self.state(self.at_most(*((other, atom) if leaves < more else (atom, other))))
         either = f"(- (+ {x} {y}) {name})"
         self.state(
             f"(and (<= {name} {x}) (<= {name} {y}) (< {either} {m}) (=> (= {x} {y}) (= {name} {x}))"

@@ -1,71 +1,39 @@
 """Decide a formula with the cheapest method that can."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from enum import IntEnum
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
-from ..terms.term import FALSE, ONE, TRUE, Role, Term, all_of, conjuncts, const, postorder, variables
-from .algebra import Effort, refute
+from ..terms.evaluate import evaluate
+from ..terms.term import (
+    FALSE,
+    ONE,
+    TRUE,
+    Role,
+    Term,
+    all_of,
+    conjuncts,
+    const,
+    postorder,
+    variables,
+)
+from .algebra import CaseSearch
+from .answers import NORMAL, QUICK, THOROUGH, Answer, Budget, Method
 from .bitvectors import BitVectorEncoding, Unbounded
-from .cases import Case
 from .context import iteration_bounds, simplify
-from .digits import DigitNormaliser
 from .exhaustive import SCALAR_WORK, Space
-from .integers import IntegerEncoding
 from .intervals import Intervals, is_bounded
-from .lemmas import Lemmas, Model
 from .normalise import Normaliser
+from .relaxation import Relaxation
 from .session import Session, Status
 from .walk import Walk
+from .widths import at_narrow_widths
+
+__all__ = ["NORMAL", "QUICK", "THOROUGH", "Answer", "Budget", "Method", "Solver"]
 
 BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz"})
-
-
-class Method(IntEnum):
-    """The rungs, cheapest first."""
-
-    NORMALISE = 0
-    EXHAUSTIVE = 1
-    LINEAR = 2
-    NONLINEAR = 3
-    BIT_VECTOR = 4
-
-    def __str__(self) -> str:
-        return self.name.lower().replace("_", "-")
-
-
-@dataclass(frozen=True)
-class Budget:
-    """Limits that do not depend on the clock. Steps are Z3's resource units; 0 skips that rung."""
-
-    rounds: int
-    extensions: int
-    linear_steps: int
-    nonlinear_steps: int
-    bit_vector_steps: int
-    evaluations: int
-    case_work: int = 0
-
-
-QUICK = Budget(8, 0, 60_000, 0, 0, 0)
-NORMAL = Budget(16, 2, 300_000, 0, 300_000, 3_000, 15_000)
-THOROUGH = Budget(120, 4, 1_500_000, 600_000, 6_000_000, 100_000_000, 200_000)
-
-
-@dataclass(frozen=True)
-class Answer:
-    """`SAT` comes with a model under which the formula was evaluated. With `UNKNOWN`, a model is a guess."""
-
-    status: Status
-    method: Method
-    model: Model = field(default_factory=dict)
-
-
-def _confirmed(walk: Walk, model: Model, method: Method) -> Answer:
-    values = {term: value for term, value in model.items() if term.op in ("var", "flag")}
-    found = values if walk.confirms(values) else walk.from_model(values)
-    return Answer(Status.UNKNOWN, method, values) if found is None else Answer(Status.SAT, method, found)
+# Rounds of lemmas before going by cases.
+FIRST_ROUNDS = 8
+NARROW_STEPS = 150_000
 
 
 def _is_about_bits(term: Term) -> bool:
@@ -117,26 +85,33 @@ class Solver:
         nodes = list(postorder((simple,)))
         has_bits = any(map(_is_about_bits, nodes))
         is_symbolic = any(term.op == "var" and term.data.role is Role.WIDTH for term in nodes)
-        bit_vector_steps = 0 if is_symbolic else budget.bit_vector_steps
-        wants_cases = budget.case_work and (has_bits or any(map(_is_non_linear, nodes)))
-        cases_first = wants_cases and (
-            has_bits
-            or sum(term.op == "pow2" for term in nodes) > 1
-            or any(map(_fixes_residue, conjuncts(simple)))
-        )
         if budget.evaluations:
             yield self.exhaustive(normal, min(budget.evaluations, SCALAR_WORK // 20))
-        if has_bits and bit_vector_steps:
-            yield self.integers(normal, simple, QUICK)
-            yield self.bit_vectors(normal, bit_vector_steps)
-        if cases_first:
-            yield self.by_cases(normal, budget)
-        yield self.integers(normal, simple, budget)
-        if wants_cases and not cases_first:
-            yield self.by_cases(normal, budget)
+        blasts_early = has_bits and not is_symbolic and budget.bit_vector_steps
+        if budget.case_work and (has_bits or any(map(_is_non_linear, nodes))):
+            walk = Walk(normal)
+            needs_cases = (
+                has_bits
+                or sum(term.op == "pow2" for term in nodes) > 1
+                or any(map(_fixes_residue, conjuncts(simple)))
+            )
+            first = replace(QUICK, rounds=2) if needs_cases else replace(NORMAL, rounds=FIRST_ROUNDS)
+            yield Relaxation(self.session, self.normal, simple).solve(first, walk.answer)
+            if blasts_early:
+                yield self.bit_vectors(normal, min(budget.bit_vector_steps, NORMAL.bit_vector_steps))
+            wants_narrow = is_symbolic
+            for answer in CaseSearch(self.session, normal, walk, budget).answers():
+                yield answer
+                if wants_narrow:
+                    wants_narrow = False
+                    yield self._narrow_model(normal, walk)
+            if budget.rounds > NORMAL.rounds:
+                yield self.integers(normal, simple, budget)
+        else:
+            yield self.integers(normal, simple, budget)
         if budget.evaluations > SCALAR_WORK:
             yield self.exhaustive(normal, budget.evaluations)
-        if not has_bits and budget.bit_vector_steps:
+        if not is_symbolic and budget.bit_vector_steps > (NORMAL.bit_vector_steps if blasts_early else 0):
             yield self.bit_vectors(normal, budget.bit_vector_steps)
 
     def _bounded_part(self, normal: Term) -> tuple[Term, Intervals]:
@@ -159,7 +134,7 @@ class Solver:
         model = space.search() if work <= SCALAR_WORK else space.search_in_lanes()
         if model is None:
             return Answer(Status.UNSAT, Method.EXHAUSTIVE)
-        return _confirmed(Walk(normal), model, Method.EXHAUSTIVE)
+        return Walk(normal).answer(model, Method.EXHAUSTIVE)
 
     def bit_vectors(self, normal: Term, steps: int) -> Answer:
         part, intervals = self._bounded_part(normal)
@@ -174,70 +149,17 @@ class Solver:
                 return Answer(status, Method.BIT_VECTOR)
             raw = self.session.values(list(encoding.variables.values()))
         model = {term: encoding.value(term, raw[name]) for term, name in encoding.variables.items()}
-        return _confirmed(Walk(normal), model, Method.BIT_VECTOR)
+        return Walk(normal).answer(model, Method.BIT_VECTOR)
+
+    def _narrow_model(self, normal: Term, walk: Walk) -> Answer:
+        """Most formulas that can hold at some width do at a few bits, where they are quick to bit-blast."""
+        narrow, renamed = at_narrow_widths(normal, self.normal)
+        answer = self.bit_vectors(narrow, NARROW_STEPS)
+        if answer.status is not Status.SAT:
+            return Answer(Status.UNKNOWN, answer.method)
+        flags = {term: value for term, value in answer.model.items() if term.op == "flag"}
+        values = {old: evaluate(new, answer.model) for old, new in renamed.items()}
+        return walk.answer(flags | values, answer.method)
 
     def integers(self, normal: Term, simple: Term, budget: Budget) -> Answer:
-        return self._relax(self.normal, simple, budget, partial(_confirmed, Walk(normal)))
-
-    def by_cases(self, normal: Term, budget: Budget) -> Answer:
-        budgets = {
-            Effort.GLANCE: replace(QUICK, rounds=1),
-            Effort.TRY: replace(QUICK, rounds=6),
-            Effort.LAST: budget,
-        }
-        first = Case(DigitNormaliser(), normal)
-        walk = Walk(normal)
-        unknowns = [term for term in first.closure(normal) if term.op in ("var", "flag")]
-        answers = []
-
-        def attempt(case: Case, effort: Effort) -> bool | None:
-            def confirm(model: Model, method: Method) -> Answer:
-                try:
-                    values = case.original_values(model)
-                except OverflowError:
-                    return Answer(Status.UNKNOWN, method)
-                return _confirmed(walk, {term: values[term] for term in unknowns if term in values}, method)
-
-            answers.append(self._relax(case.normal, case.formula, budgets[effort], confirm))
-            return None if answers[-1].status is Status.UNKNOWN else answers[-1].status is Status.UNSAT
-
-        if refute(first, attempt, budget.case_work):
-            return Answer(Status.UNSAT, max((answer.method for answer in answers), default=Method.NORMALISE))
-        return (
-            answers[-1]
-            if answers and answers[-1].status is not Status.UNSAT
-            else Answer(Status.UNKNOWN, Method.LINEAR)
-        )
-
-    def _relax(
-        self, normal: Normaliser, formula: Term, budget: Budget, confirm: Callable[[Model, Method], Answer]
-    ) -> Answer:
-        """Solve the linear relaxation of a formula, and tighten it wherever its model is wrong."""
-        encoding = IntegerEncoding(normal)
-        encoding.require(formula)
-        lemmas = Lemmas(encoding)
-        lemmas.introduce()
-        extensions = iter([0, 1, 2, 2, 3][: budget.extensions + 1])
-        answer = Answer(Status.UNKNOWN, Method.LINEAR)
-
-        def solve(commands: str, steps: int, method: Method) -> tuple[Answer, Model]:
-            status = self.session.check(commands, steps)
-            if status is not Status.SAT:
-                return Answer(status, method, answer.model), {}
-            raw = self.session.values(list(encoding.names.values()))
-            model = {ONE: 1} | {term: raw[name] for term, name in encoding.names.items()}
-            return confirm(model, method), model
-
-        with self.session.scope():
-            for _ in range(budget.rounds):
-                answer, model = solve(encoding.flush(), budget.linear_steps, Method.LINEAR)
-                if answer.status is not Status.UNKNOWN or not model:
-                    break
-                if not (
-                    lemmas.refine(model) or any(map(lemmas.multiply_through, extensions)) or lemmas.pin(model)
-                ):
-                    return answer
-            if answer.status is Status.UNKNOWN and budget.nonlinear_steps and encoding.products:
-                commands = encoding.flush() + lemmas.definitions()
-                answer, _ = solve(commands, budget.nonlinear_steps, Method.NONLINEAR)
-        return answer
+        return Relaxation(self.session, self.normal, simple).solve(budget, Walk(normal).answer)

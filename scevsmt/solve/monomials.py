@@ -1,9 +1,10 @@
 """Divisibility by spelling. A unit is a normal term with one monomial and a positive coefficient."""
 
+from collections.abc import Mapping
 from math import gcd
 
 from ..terms.term import ONE, Term
-from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, single, term_of, times
+from .polynomials import Poly, add_into, cofactor, factors, monomial_of, poly_of, single, term_of, times
 
 
 def _parts(unit: Term) -> tuple[int, Term]:
@@ -19,6 +20,14 @@ def units_of(term: Term) -> list[Term]:
 
 def multiplied(left: Term, right: Term) -> Term:
     return term_of(times(poly_of(left), poly_of(right)))
+
+
+def with_factors(term: Term, replacements: Mapping[Term, Term]) -> Term:
+    """A normal term with some of its own factors replaced by other atoms, but nothing inside a factor."""
+    total: Poly = {}
+    for monomial, c in poly_of(term).items():
+        add_into(total, {monomial_of(replacements.get(atom, atom) for atom in factors(monomial)): c})
+    return term_of(total)
 
 
 def common_unit(left: Term, right: Term) -> Term:

@@ -3,7 +3,8 @@
 from ..terms.term import ONE, ZERO, Term, node, variable
 from .intervals import is_bounded
 from .linear import LinearText
-from .polynomials import Poly, add_into, combine, factors, halved, poly_of, term_of, times
+from .monomials import with_factors
+from .polynomials import add_into, combine, halved, poly_of, times
 
 MAX_TURNS = 6
 
@@ -53,13 +54,7 @@ class Residues:
             for atom in atoms
             if atom.op == "smod"
         }
-        total: Poly = {}
-        for monomial, c in poly_of(plain).items():
-            part = {ONE: c}
-            for atom in factors(monomial):
-                part = times(part, {views.get(atom, atom): 1})
-            add_into(total, part)
-        return term_of(total)
+        return with_factors(plain, views)
 
     def _link(self, residue: Term, exact: Term) -> None:
         text, modulus = self._text, residue.args[1]

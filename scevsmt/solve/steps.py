@@ -3,34 +3,17 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..terms.term import ONE, TRUE, ZERO, Role, Term, conjuncts, const, eq, node, postorder, variable
+from ..terms.term import ONE, TRUE, ZERO, Role, Term, const, eq, node, postorder, variable
 from .cases import Case, redeclared
+from .choices import RESIDUES
 from .congruences import Congruences
-from .exponents import arms, at_bit_position, exponent_variables, is_flat_power
+from .exponents import at_bit_position, exponent_variables, is_flat_power
 from .monomials import common_unit, over
 from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, poly_of, single, term_of
-
-RESIDUES = ("mod", "smod")
 
 
 def _is_plain(monomial: Term) -> bool:
     return all(atom.op in ("var", "pow2") for atom in factors(monomial))
-
-
-def use_known(case: Case) -> list[Case]:
-    """Take the arm of a choice whose condition is known, and drop a wrap that is known not to happen."""
-    for atom in case.atoms("ite"):
-        for condition, arm in ((atom.args[0], atom.args[1]), (~atom.args[0], atom.args[2])):
-            if all(part in case.parts for part in conjuncts(condition)):
-                return [case.replacing({atom: arm})]
-    for part in case.parts:
-        if part.op in ("fits", "sfits"):
-            exact, modulus = part.args
-            wrapped = case.normal.residue("smod" if part.op == "sfits" else "mod", exact, modulus)
-            is_used = wrapped.op in RESIDUES and wrapped in case.nodes
-            if is_used and wrapped not in set(postorder((exact,))):
-                return [case.replacing({wrapped: exact})]
-    return []
 
 
 def solve_equation(case: Case) -> list[Case]:
@@ -61,10 +44,14 @@ def narrow_variable(case: Case) -> list[Case]:
             rest = combine(gap, unknown, -c)
             bound = combine(rest, ONE, 1)
             is_tighter = limit is None or (bound is not limit and divides(bound, limit))
+            is_upper_half = limit is not None and limit is not const(2) and combine(limit, rest, 2) is ZERO
             if c == 1 and rest.op == "const" and -rest.data >= 1 > (low or 0):
                 low = 1
             elif c == -1 and is_flat_power(bound) and is_tighter and unknown not in case.closure(bound):
                 limit = bound
+            elif c == 1 and limit is not None and is_upper_half:
+                # In its upper half a variable is a negative number, so name its magnitude.
+                return [case.replacing({unknown: limit - variable("magnitude", limit, 1)})]
             else:
                 continue
             has_value = TRUE if limit is None or low is None else limit > low
@@ -172,50 +159,3 @@ def find_lowest_bit(case: Case) -> list[Case]:
             if unknown.op == "var" and set(plain) - {ONE} == {unknown} and unknown not in _odd_atoms(case):
                 return at_bit_position(case, node("ctz", (unknown,)))
     return []
-
-
-def _buried(case: Case) -> list[Term]:
-    """The atoms that are multiplied or divided, where a linear solver cannot look into them."""
-    operands = [arg for atom in case.atoms("product", "div", "mod", "bitand", "choose") for arg in atom.args]
-    return [monomial for operand in operands for monomial in poly_of(operand)]
-
-
-def split_buried(case: Case) -> list[Case]:
-    """Try each value of a bit, each arm of a choice, and each side of a single wrap."""
-    normal = case.normal
-    for atom in _buried(case):
-        if atom.op in ("ite", "min", "max"):
-            return arms(case, atom)
-        if normal.intervals.of(atom) == (0, 1):
-            return [case.replacing({atom: bit}, eq(atom, bit)) for bit in (ONE, ZERO)]
-        if atom.op == "mod" and normal.is_unit(atom.args[1]):
-            exact, modulus = atom.args
-            for wrapped in (combine(exact, modulus, 1), exact):
-                if normal.ranges.is_below(wrapped, combine(modulus, modulus, 1)):
-                    lower = combine(wrapped, modulus, -1)
-                    return [
-                        case.replacing({atom: lower}, lower >= 0),
-                        case.replacing({atom: wrapped}, lower < 0),
-                    ]
-    return []
-
-
-def split_disjunction(case: Case) -> list[Case]:
-    """Bring to the top an equation that the other steps could use."""
-    for part in case.parts:
-        if part.op == "or" or (part.op == "not" and part.args[0].op == "and"):
-            pending = [part]
-            for term in pending:
-                if term.op in ("and", "or", "not"):
-                    pending += term.args
-                elif _is_algebraic(case, term):
-                    return [case.given(term), case.given(~term)]
-    return []
-
-
-def _is_algebraic(case: Case, atom: Term) -> bool:
-    if atom.op in ("fits", "sfits"):
-        return case.normal.residue("smod" if atom.op == "sfits" else "mod", *atom.args) in _buried(case)
-    if atom.op == "le":
-        return atom.args[0] is ONE and atom.args[1].op == "mod"
-    return atom.op == "eq"

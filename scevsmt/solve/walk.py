@@ -7,8 +7,10 @@ from random import Random
 
 from ..terms.evaluate import Emitter, evaluate
 from ..terms.term import Role, Term, conjuncts, postorder, serial_of
+from .answers import Answer, Method
 from .context import COMPARISONS
 from .linear import Model
+from .session import Status
 
 # Each walk is longer than the last, up to a limit. Work is counted in evaluated nodes.
 FIRST_WORK = 3_000
@@ -25,27 +27,28 @@ class Walk:
         self._formula = formula
         self._work = FIRST_WORK
 
-    def confirms(self, values: Model) -> bool:
-        """Whether the formula holds, with each value below its variable's limit."""
-        try:
-            return bool(evaluate(self._formula, values)) and all(
-                term.data.limit is None or value < evaluate(term.data.limit, values)
-                for term, value in values.items()
-            )
-        except OverflowError:
-            return False
+    def answer(self, model: Model, method: Method) -> Answer:
+        """`SAT` if the formula holds in the model or a walk from it ends well."""
+        values = {term: value for term, value in model.items() if term.op in ("var", "flag")}
+        with suppress(OverflowError):
+            if self._holds(values):
+                return Answer(Status.SAT, method, values)
+            work, self._work = self._work, min(2 * self._work, MAX_WORK)
+            found = self._landscape.climb(values, work)
+            if found is not None and self._holds(found):
+                return Answer(Status.SAT, method, found)
+        return Answer(Status.UNKNOWN, method, values)
+
+    def _holds(self, values: Model) -> bool:
+        return bool(evaluate(self._formula, values)) and all(
+            (term.data.low is None or value >= term.data.low)
+            and (term.data.limit is None or value < evaluate(term.data.limit, values))
+            for term, value in values.items()
+        )
 
     @cached_property
     def _landscape(self) -> "_Landscape":
         return _Landscape(self._formula)
-
-    def from_model(self, start: Model) -> Model | None:
-        work, self._work = self._work, min(2 * self._work, MAX_WORK)
-        with suppress(OverflowError):
-            found = self._landscape.climb(start, work)
-            if found is not None and self.confirms(found):
-                return found
-        return None
 
 
 class _Landscape:
