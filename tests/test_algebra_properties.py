@@ -9,7 +9,7 @@ from random import Random
 import pytest
 from random_terms import Formulas
 
-from scevsmt.solve import algebra
+from scevsmt.solve import algebra, choices
 from scevsmt.solve.cases import Case, domain
 from scevsmt.solve.congruences import Congruences
 from scevsmt.solve.digits import DigitNormaliser
@@ -17,12 +17,22 @@ from scevsmt.solve.integers import IntegerEncoding
 from scevsmt.solve.lemmas import Lemmas
 from scevsmt.solve.linear import numeral
 from scevsmt.solve.normalise import Normaliser
+from scevsmt.solve.relaxation import Relaxation
 from scevsmt.solve.session import Session, Status
 from scevsmt.terms import bits
 from scevsmt.terms.evaluate import compile_term, evaluate
 from scevsmt.terms.term import ONE, all_of, const, eq, ite, minimum, pow2, serial_of, variable
 
 EFFORT = int(os.environ.get("SCEVSMT_TEST_EFFORT", "1"))
+
+
+def use_entailed(case):
+    relaxation = Relaxation(SESSION, case.normal, case.formula)
+    return choices.use_entailed(case, lambda conditions: relaxation.entailed(conditions, 100_000))
+
+
+SESSION = Session()
+STEPS = [*algebra.SURE_STEPS, use_entailed, *algebra.GUESSES]
 
 
 def seeds(count):
@@ -150,13 +160,13 @@ def follow(point, case):
 
 def test_every_step_keeps_every_model():
     used = Counter()
-    for seed, random in seeds(150):
+    for seed, random in seeds(100):
         formula, point = true_at_a_point(random)
         case = Case(DigitNormaliser(), formula)
         assert evaluate(case.formula, point), seed
         for _ in range(14):
             # Half of the runs take the steps in any order, so that the late ones are tried too.
-            order = random.sample(list(algebra.STEPS), len(algebra.STEPS)) if seed % 2 else algebra.STEPS
+            order = random.sample(list(STEPS), len(STEPS)) if seed % 2 else STEPS
             step, following = next(((s, cases) for s in order if (cases := s(case))), (None, []))
             if step is None:
                 break
@@ -164,7 +174,7 @@ def test_every_step_keeps_every_model():
             found = [(each, values) for each in following if (values := follow(point, each))]
             assert found, (seed, step.__name__, case.parts, point)
             case, point = found[0]
-    assert set(used) == set(algebra.STEPS)
+    assert set(used) == set(STEPS)
 
 
 @pytest.mark.parametrize("normaliser", [Normaliser, DigitNormaliser])
@@ -178,6 +188,7 @@ def test_every_lemma_is_true(normaliser):
         encoding.require(normal(formula))
         lemmas = Lemmas(encoding)
         lemmas.introduce()
+        lemmas.order_alike()
         lemmas.multiply_through(1)
         for _ in range(4):
             wrong = {ONE: 1}

@@ -38,12 +38,12 @@ SURE_STEPS: tuple[Step, ...] = (
 # These are taken only where an attempt has failed.
 GUESSES: tuple[Step, ...] = (
     choices.split_clause,
-    steps.cut_odd_into_digits,
     choices.split_buried,
+    steps.cut_anything,
     exponents.split_exponent,
 )
-GLANCE = replace(QUICK, rounds=1)
-ATTEMPT = replace(QUICK, rounds=7, extensions=1, linear_steps=150_000)
+GLANCE = replace(QUICK, rounds=1, linear_steps=200_000)
+ATTEMPT = replace(QUICK, rounds=7, extensions=1, linear_steps=300_000)
 # A step's work is the size of its case. An attempt takes about this many times more.
 ATTEMPT_WORK = 5
 
@@ -88,7 +88,7 @@ class CaseSearch:
         if not conditions:
             return []
         self._method = max(self._method, Method.LINEAR)
-        return Relaxation(self._session, case.normal, case.formula).entailed(conditions, QUICK.linear_steps)
+        return Relaxation(self._session, case.normal, case.formula).entailed(conditions, GLANCE.linear_steps)
 
     def _attempt(self, case: Case, budget: Budget) -> Answer:
         def confirm(model: Model, method: Method) -> Answer:

@@ -33,7 +33,7 @@ __all__ = ["NORMAL", "QUICK", "THOROUGH", "Answer", "Budget", "Method", "Solver"
 BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz"})
 # Rounds of lemmas before going by cases.
 FIRST_ROUNDS = 8
-NARROW_STEPS = 150_000
+NARROW_STEPS = 600_000
 
 
 def _is_about_bits(term: Term) -> bool:
@@ -95,7 +95,7 @@ class Solver:
                 or sum(term.op == "pow2" for term in nodes) > 1
                 or any(map(_fixes_residue, conjuncts(simple)))
             )
-            first = replace(QUICK, rounds=2) if needs_cases else replace(NORMAL, rounds=FIRST_ROUNDS)
+            first = replace(NORMAL, rounds=2 if needs_cases else FIRST_ROUNDS)
             yield Relaxation(self.session, self.normal, simple).solve(first, walk.answer)
             if blasts_early:
                 yield self.bit_vectors(normal, min(budget.bit_vector_steps, NORMAL.bit_vector_steps))

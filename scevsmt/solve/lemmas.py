@@ -14,8 +14,8 @@ from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, times
 
 Split = tuple[Term, Term, Term]  # factor, cofactor, product
 
-MAX_EAGER_PAIRS = 30
-MAX_LEMMAS_A_ROUND = 60
+MAX_EAGER_PAIRS = 12
+MAX_LEMMAS_A_ROUND = 15
 MAX_PRODUCTS = 160
 _STEPS = (0, 1, -1, 2, -2)
 
@@ -50,9 +50,8 @@ class Lemmas:
         return (1,) if self._encoding.normal.intervals.of(factor)[0] >= 0 else (1, -1)
 
     def introduce(self) -> None:
-        """State the sign of each new product, and its order against others that share a factor."""
+        """State the sign of each new product."""
         products, name = self._encoding.products, self._encoding.name
-        first = len(self._splits)
         while self._seen < len(products):
             product = products[self._seen]
             self._seen += 1
@@ -68,18 +67,15 @@ class Lemmas:
                     for direction in self._signs(rest):
                         self._against_constant((factor, rest, product), sign, direction, 1)
                     self._against_constant((factor, rest, product), sign, 1, 2)
-        pairs = [
-            (one, other)
-            for i, one in enumerate(self._splits)
-            if i >= first
-            for other in self._splits[:i]
-            if one[0] is other[0]
-        ]
+
+    def order_alike(self) -> None:
+        """Without waiting for a model, order some of the products that share a factor."""
+        pairs = [(one, other) for one, other in combinations(self._splits, 2) if one[0] is other[0]]
         for one, other in pairs[:MAX_EAGER_PAIRS]:
             for sign in self._signs(one[0]):
                 for step in (0, 1):
-                    self._shared(one, other, sign, step)
-                    self._shared(other, one, sign, step)
+                    self._ordered(one, other, (sign, 1, sign, 1), step, 0)
+                    self._ordered(other, one, (sign, 1, sign, 1), step, 0)
 
     def _against_constant(self, split: Split, sign: int, direction: int, bound: int) -> int:
         """x >= 0 and a >= bound give xa >= bound * x, where x and a may be negated."""
@@ -92,9 +88,6 @@ class Lemmas:
             f"(=> (and (>= {x} 0) (>= {_scaled(direction, a)} {numeral(bound)}))"
             f" (>= {_scaled(sign * direction, xa)} {_scaled(bound, x)}))"
         )
-
-    def _shared(self, one: Split, other: Split, sign: int, step: int) -> int:
-        return self._ordered(one, other, (sign, 1, sign, 1), step, 0)
 
     def _ordered(self, one: Split, other: Split, signs: tuple[int, ...], step: int, shift: int) -> int:
         """x >= y >= 0, a + shift >= 0 and a >= b + step give xa + shift*x >= yb + (step + shift)*y.

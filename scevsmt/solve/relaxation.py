@@ -63,6 +63,7 @@ class Relaxation:
         session, encoding = self._session, self._encoding
         left = {encoding.label(condition): condition for condition in conditions}
         self._lemmas.introduce()
+        self._lemmas.order_alike()
         with session.scope():
             status = session.check(encoding.flush(), steps)
             if status is Status.UNSAT:

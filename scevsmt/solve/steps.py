@@ -100,31 +100,35 @@ def use_congruences(case: Case) -> list[Case]:
     return []
 
 
-def _cuts(case: Case) -> Iterator[tuple[Term, Term]]:
-    """(atom, unit) where a quotient or a residue would be simpler with the atom cut into digits there."""
+def _cuts(case: Case) -> Iterator[tuple[Term, Term, bool]]:
+    """(atom, unit, is_sure) where a quotient or a residue would be simpler with the atom cut at the unit."""
     stated = [atom for zero in case.facts[0] for atom in poly_of(zero) if atom.op == "mod"]
+    odd = _odd_atoms(case)
     for atom in [*stated, *case.atoms("div", "mod", "smod")]:
         dividend, divisor = atom.args
         if not case.normal.is_unit(divisor) or not all(map(_is_plain, poly_of(divisor))):
             continue
+        is_natural_cut = exponent_of(divisor) is not None or (atom.op == "mod" and dividend.op == "var")
         for monomial, c in poly_of(dividend).items():
             scale = common_unit(term_of({monomial: abs(c)}), divisor)
             rest = cofactor(monomial, next(iter(poly_of(scale))))
             unit = over(divisor, scale)
             if rest is not None and unit is not ONE and not case.normal.ranges.is_below(rest, unit):
-                yield rest, unit
+                # Cutting an odd variable hides that it has an inverse. Any `2 * x` would cut x's top bit off.
+                yield rest, unit, is_natural_cut and rest not in odd and (scale is ONE or scale.op != "const")
 
 
-def cut_into_digits(case: Case, cuts_odd: bool = False) -> list[Case]:
-    normal = case.normal
-    whole = {*exponent_variables(case), *([] if cuts_odd else _odd_atoms(case))}
-    for atom, unit in _cuts(case):
+def cut_into_digits(case: Case, only_sure: bool = True) -> list[Case]:
+    normal, exponents = case.normal, exponent_variables(case)
+    for atom, unit, is_sure in _cuts(case):
+        if only_sure and not is_sure:
+            continue
         if atom.op in (*RESIDUES, "bitand"):
             room = halved(atom.args[1]) if atom.op == "smod" else atom.args[-1]
             if normal.is_unit(room) and divides(unit, room) and unit is not atom.args[-1]:
                 return [case.replacing({atom: normal.in_digits(atom, unit)})]
         limit = case.limit_of(atom)
-        if limit is None or atom.data.low not in (0, 1) or atom in whole or atom in case.closure(unit):
+        if limit is None or atom.data.low not in (0, 1) or atom in exponents or atom in case.closure(unit):
             continue
         if divides(unit, limit):
             limit = over(limit, unit)
@@ -134,9 +138,8 @@ def cut_into_digits(case: Case, cuts_odd: bool = False) -> list[Case]:
     return []
 
 
-def cut_odd_into_digits(case: Case) -> list[Case]:
-    """This hides that the variable has an inverse, so it comes late."""
-    return cut_into_digits(case, cuts_odd=True)
+def cut_anything(case: Case) -> list[Case]:
+    return cut_into_digits(case, only_sure=False)
 
 
 def use_binomials(case: Case) -> list[Case]:
