@@ -25,10 +25,12 @@ SURE_STEPS: tuple[Step, ...] = (
     steps.solve_equation,
     choices.use_known,
     steps.narrow_variable,
+    choices.split_power_test,
+    choices.split_divisors,
     exponents.name_bit_position,
     exponents.order_exponents,
     exponents.flatten_exponent,
-    steps.split_divisor,
+    steps.split_zero_divisor,
     exponents.order_powers,
     steps.use_congruences,
     steps.cut_into_digits,
@@ -68,7 +70,7 @@ class CaseSearch:
             if work < 0:
                 return
             self._session.check_time()
-            following = _first(case, SURE_STEPS) or choices.use_entailed(case, partial(self._entailed, case))
+            following = self._sure_step(case)
             is_sure = bool(following)
             following = following or _first(case, GUESSES)
             if not is_sure or sum(not each.is_empty for each in following) > 1:
@@ -83,6 +85,16 @@ class CaseSearch:
                     return
             pending += reversed(following)
         yield Answer(Status.UNSAT, self._method)
+
+    def _sure_step(self, case: Case) -> list[Case]:
+        settle = partial(choices.use_entailed, entailed=partial(self._entailed, case))
+        for step in SURE_STEPS:
+            if following := step(case):
+                # The choices in exponents multiply, and most of them go one way only.
+                return (
+                    step is exponents.flatten_exponent and len(following) > 1 and settle(case)
+                ) or following
+        return settle(case)
 
     def _entailed(self, case: Case, conditions: Sequence[Term]) -> list[Term] | None:
         if not conditions:

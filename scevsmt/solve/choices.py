@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..terms.term import FALSE, ONE, TRUE, ZERO, Term, all_of, conjuncts, eq, node, postorder, substitute
+from ..terms.term import FALSE, ONE, TRUE, ZERO, Term, all_of, conjuncts, eq, postorder, substitute
 from .cases import Case
 from .monomials import with_factors
 from .polynomials import combine, poly_of
@@ -48,10 +48,11 @@ def _turns(case: Case, atom: Term) -> Iterator[Alternative]:
         for other in case.atoms("smod")
         if other.args[1] is modulus and other.args[0].op == "var" and other is not atom
     }
+    low = lowest(modulus, atom.op == "smod")
     for exact in dict.fromkeys((dividend, with_factors(dividend, views))):
         for turns in (0, 1, -1):
             value = combine(exact, modulus, turns)
-            yield Alternative(node("sfits" if atom.op == "smod" else "fits", (value, modulus)), value)
+            yield Alternative((value >= low) & (value < low + modulus), value)
 
 
 def _settled(case: Case, values: dict[Term, Term], facts: Sequence[Term] = ()) -> Case:
@@ -90,6 +91,10 @@ def _is_clause(part: Term) -> bool:
     return part.op == "or" or (part.op == "not" and part.args[0].op == "and")
 
 
+def tests_in_clauses(case: Case) -> list[Term]:
+    return [test for part in case.parts if _is_clause(part) for test in _tests(part)]
+
+
 def use_entailed(case: Case, entailed: Callable[[Sequence[Term]], list[Term] | None]) -> list[Case]:
     """Settle each choice, wrap and test that goes one way only. `entailed` picks the conditions that follow
     from the case, or gives `None` if it cannot hold."""
@@ -98,7 +103,7 @@ def use_entailed(case: Case, entailed: Callable[[Sequence[Term]], list[Term] | N
         if atom.op in CHOICES or case.normal.is_unit(atom.args[1]):
             for condition, value in _arms(atom) if atom.op in CHOICES else _turns(case, atom):
                 options.setdefault(case.normal(condition), []).append((atom, value))
-    for test in [test for part in case.parts if _is_clause(part) for test in _tests(part)]:
+    for test in tests_in_clauses(case):
         options.setdefault(test, [])
         options.setdefault(~test, [])
     found = entailed([condition for condition in options if condition is not FALSE])
@@ -115,27 +120,50 @@ def _buried(case: Case) -> list[Term]:
     return [monomial for operand in operands for monomial in poly_of(operand)]
 
 
+def _split_atom(case: Case, atom: Term) -> list[Case]:
+    """Each arm of a choice, or each side of a single wrap."""
+    if atom.op in CHOICES:
+        return arms(case, atom)
+    if atom.op in RESIDUES and case.normal.is_unit(atom.args[1]):
+        exact, modulus = atom.args
+        low = lowest(modulus, atom.op == "smod")
+        for upper in (combine(exact, modulus, 1), exact):
+            if case.normal.ranges.is_below(combine(upper, low, -1), combine(modulus, modulus, 1)):
+                lower = combine(upper, modulus, -1)
+                return _split(case, atom, [Alternative(lower >= low, lower), Alternative(TRUE, upper)])
+    return []
+
+
+def split_divisors(case: Case) -> list[Case]:
+    """Make a polynomial of each divisor, and of each value whose bit positions are asked for."""
+    for user in case.atoms("div", "mod", "log2"):
+        for atom in poly_of(user.args[-1]):
+            if cases := _split_atom(case, atom):
+                return cases
+    return []
+
+
 def split_buried(case: Case) -> list[Case]:
-    """Try each value of a bit, each arm of a choice, and each side of a single wrap."""
-    normal = case.normal
-    for atom in _buried(case):
-        if atom.op in CHOICES:
-            return arms(case, atom)
-        if normal.intervals.of(atom) == (0, 1):
+    # A signed reading has no more in it than a linear solver can see.
+    for atom in sorted(_buried(case), key=lambda each: each.op == "smod"):
+        if atom.op not in CHOICES and case.normal.intervals.of(atom) == (0, 1):
             return [case.replacing({atom: bit}, eq(atom, bit)) for bit in (ONE, ZERO)]
-        if atom.op in RESIDUES and normal.is_unit(atom.args[1]):
-            exact, modulus = atom.args
-            low = lowest(modulus, atom.op == "smod")
-            for upper in (combine(exact, modulus, 1), exact):
-                if normal.ranges.is_below(combine(upper, low, -1), combine(modulus, modulus, 1)):
-                    lower = combine(upper, modulus, -1)
-                    return _split(case, atom, [Alternative(lower >= low, lower), Alternative(TRUE, upper)])
+        if cases := _split_atom(case, atom):
+            return cases
+    return []
+
+
+def split_power_test(case: Case) -> list[Case]:
+    """Bring to the top a test of whether a value is a power of two."""
+    for test in tests_in_clauses(case) if case.atoms("log2") else ():
+        if test.op == "eq" and any(m.op == "pow2" and m.args[0].op == "log2" for m in poly_of(test.args[1])):
+            return [case.given(test), case.given(~test)]
     return []
 
 
 def split_clause(case: Case) -> list[Case]:
     """Bring to the top an equation that the other steps could use."""
-    for part in filter(_is_clause, case.parts):
+    for part in sorted(filter(_is_clause, case.parts), key=lambda each: len(_tests(each))):
         for test in _tests(part):
             if _is_algebraic(case, test):
                 return [case.given(test), case.given(~test)]

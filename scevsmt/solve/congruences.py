@@ -32,7 +32,7 @@ class Congruences:
     not among the `zeros` given. `odd` lists atoms that are known to be odd."""
 
     def __init__(self, normal: Normaliser, modulus: Term, zeros: list[Term], odd: Collection[Term]) -> None:
-        self._normal, self._modulus = normal, modulus
+        self._normal, self.modulus = normal, modulus
         self._is_power = exponent_of(modulus) is not None
         self._odd = odd if self._is_power else ()
         self.basis: list[Term] = []
@@ -65,7 +65,7 @@ class Congruences:
         """(simpler, scale) with `scale * term` congruent to `simpler`. The scale has an inverse."""
         scale = 1
         for _ in range(MAX_REDUCTIONS):
-            term = self._normal.congruent(term, self._modulus)
+            term = self._normal.congruent(term, self.modulus)
             step = self._step(term)
             if step is None or len(poly_of(step[0])) > MAX_MONOMIALS:
                 break

@@ -16,9 +16,15 @@ from .polynomials import Poly, combine, exponent_of, factors, poly_of, term_of
 MAX_COUNTED_EXPONENT = 8
 
 
+def _is_opaque(exponent: Term) -> bool:
+    """Whether it multiplies variables. Such an exponent is only named, since no case would make it flat."""
+    products = [term for term in postorder((exponent,)) if term.op == "product"]
+    return any(exponent_of(product) is None for product in products)
+
+
 def exponent_variables(case: Case) -> dict[Term, None]:
     found: dict[Term, None] = {}
-    pending = [power.args[0] for power in case.atoms("pow2")]
+    pending = [power.args[0] for power in case.atoms("pow2") if not _is_opaque(power.args[0])]
     for term in pending:
         if term.op == "var" and term.data.low is not None and term.data.low >= 0:
             found[term] = None
@@ -112,20 +118,29 @@ def flatten_exponent(case: Case) -> list[Case]:
         ):
             return [case.replacing({unknown: redeclared(unknown, None, unknown.data.low)})]
     for power in case.atoms("pow2"):
-        exponent = power.args[0]
-        if exponent.op == "var":
-            continue
-        for atom in poly_of(exponent):
-            if atom.op in CHOICES:
-                return arms(case, atom)
-        name = variable("exponent")
-        named = case.replacing({exponent: name}, eq(exponent, name))
-        if exponent.op != "mod":
-            return [named]
-        exact, modulus = exponent.args
-        fits = (exact >= 0) & (exact < modulus)
-        return [case.replacing({exponent: exact}, fits), named.given(~fits)]
+        if power.args[0].op != "var":
+            return _flatten(case, power.args[0])
     return []
+
+
+def _flatten(case: Case, natural: Term) -> list[Case]:
+    """Settle a choice or a wrap in an exponent, or else give the exponent a name."""
+    is_opaque = _is_opaque(natural)
+    for atom in () if is_opaque else poly_of(natural):
+        # The normaliser puts back a clamp at 0 until its operand is a sum of variables.
+        is_clamp = atom.op == "max" and ZERO in atom.args
+        inner = [m for arm in atom.args for m in poly_of(arm) if m is not ONE and m.op != "var"] * is_clamp
+        if inner and case.normal.intervals.of(inner[0])[0] >= 0:
+            return _flatten(case, inner[0])
+        if atom.op in CHOICES and not inner:
+            return arms(case, atom)
+    name = variable("exponent")
+    named = case.replacing({natural: name}, eq(natural, name))
+    if natural.op != "mod" or is_opaque:
+        return [named]
+    exact, modulus = natural.args
+    fits = (exact >= 0) & (exact < modulus)
+    return [case.replacing({natural: exact}, fits), named.given(~fits)]
 
 
 def _powers_in(case: Case, term: Term, with_limits: bool) -> Iterator[Term]:

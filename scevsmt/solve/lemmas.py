@@ -5,6 +5,7 @@ A few are stated at once. The rest are stated only when a model of the linear re
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import gcd
 
 from ..terms.term import ONE, Term
 from .integers import IntegerEncoding
@@ -144,6 +145,8 @@ class Lemmas:
                 multiple = {m: c for m, c in poly.items() if m in rests}
                 if len(multiple) < 2:
                     continue
+                common = gcd(*multiple.values())
+                multiple = {m: c // common for m, c in multiple.items()}
                 others = {rests[m]: c for m, c in multiple.items()}
                 x, a, xa = model[factor], value_in(model, others), value_in(model, multiple)
                 for sign, direction, bound in _broken_bound(x, a, xa):

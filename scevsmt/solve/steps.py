@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from ..terms.term import ONE, TRUE, ZERO, Role, Term, const, eq, node, postorder, variable
 from .cases import Case, redeclared
-from .choices import RESIDUES
+from .choices import RESIDUES, tests_in_clauses
 from .congruences import Congruences
 from .exponents import at_bit_position, exponent_variables, is_flat_power
-from .monomials import common_unit, over
+from .monomials import common_unit, multiplied, over
 from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, poly_of, single, term_of
 
 
@@ -26,7 +26,7 @@ def solve_equation(case: Case) -> list[Case]:
             if unknown in exponents or unknown in set(postorder((value,))):
                 continue
             monomials = poly_of(value)
-            is_product = len(monomials) == 1 and all(map(_is_plain, monomials))
+            is_product = value.op in RESIDUES or (len(monomials) == 1 and all(map(_is_plain, monomials)))
             is_fixed = all(atom.op == "pow2" for monomial in monomials for atom in factors(monomial))
             if is_product or is_fixed or (unknown.data.role is Role.ITERATION and unknown.data.limit is None):
                 return [case.replacing({unknown: value})]
@@ -59,7 +59,7 @@ def narrow_variable(case: Case) -> list[Case]:
     return []
 
 
-def split_divisor(case: Case) -> list[Case]:
+def split_zero_divisor(case: Case) -> list[Case]:
     """A variable in a divisor is positive, or else zero."""
     for atom in case.atoms("div", "mod"):
         found = single(atom.args[1])
@@ -78,32 +78,56 @@ def use_congruences(case: Case) -> list[Case]:
     """Reduce each residue by the equations, which hold modulo anything."""
     normal, zeros = case.normal, case.facts[0]
     residues = [atom for atom in case.atoms(*RESIDUES) if normal.is_unit(atom.args[1])] if zeros else []
+    values: dict[Term, Term] = {}
+    facts = []
     for modulus in dict.fromkeys(atom.args[1] for atom in residues):
         known = Congruences(normal, modulus, zeros, _odd_atoms(case))
-        if not known.basis:
-            continue
-        values: dict[Term, Term] = {}
-        fractions: dict[tuple[str, Term, int], Term] = {}
-        for atom in [each for each in residues if each.args[1] is modulus]:
-            simpler, scale = known.reduced(atom.args[0])
-            if scale == 1:
-                value = normal.residue(atom.op, normal(simpler), modulus)
-            else:
-                value = fractions.setdefault((atom.op, simpler, scale), atom)
-            if value is not atom and atom not in set(postorder((value,))):
-                values[atom] = value
-        linear = [zero for zero in known.derived if all(m.op != "product" for m in poly_of(zero))]
-        facts = [*[eq(atom, value) for atom, value in values.items()], *[eq(z % modulus, 0) for z in linear]]
-        other = case.replacing(values, *facts)
-        if not case.seen.issuperset(other.parts):
-            return [other]
-    return []
+        if known.basis:
+            values |= _reduced(case, known, [atom for atom in residues if atom.args[1] is modulus])
+            facts += _scaled_up(case, known, residues)
+            facts += [eq(z % modulus, 0) for z in known.derived if all(m.op != "product" for m in poly_of(z))]
+    if not (values or facts):
+        return []
+    other = case.replacing(values, *facts, *[eq(atom, value) for atom, value in values.items()])
+    return [] if case.seen.issuperset(other.parts) else [other]
+
+
+def _reduced(case: Case, known: Congruences, residues: list[Term]) -> dict[Term, Term]:
+    """A simpler value for each residue that has one. Two that reduce to the same fraction are equal."""
+    values = {}
+    fractions: dict[tuple[str, Term, int], Term] = {}
+    for atom in residues:
+        simpler, scale = known.reduced(atom.args[0])
+        if scale == 1:
+            value = case.normal.residue(atom.op, case.normal(simpler), known.modulus)
+        else:
+            value = fractions.setdefault((atom.op, simpler, scale), atom)
+        if atom not in postorder((value,)):
+            values[atom] = value
+    return values
+
+
+def _scaled_up(case: Case, known: Congruences, residues: list[Term]) -> Iterator[Term]:
+    """A residue times some factor is a residue of a modulus that many times larger."""
+    for atom in residues:
+        dividend, modulus = atom.args
+        if atom.op == "mod" and modulus is not known.modulus and divides(modulus, known.modulus):
+            factor = over(known.modulus, modulus)
+            exact = case.normal.congruent(multiplied(dividend, factor), known.modulus)
+            simpler, scale = known.reduced(exact)
+            if scale == 1 and simpler is not exact:
+                yield eq(atom * factor, simpler % known.modulus)
 
 
 def _cuts(case: Case) -> Iterator[tuple[Term, Term, bool]]:
     """(atom, unit, is_sure) where a quotient or a residue would be simpler with the atom cut at the unit."""
     stated = [atom for zero in case.facts[0] for atom in poly_of(zero) if atom.op == "mod"]
-    odd = _odd_atoms(case)
+    # Cutting a variable would hide that it has an inverse, or that a clause may define it.
+    equations = [poly_of(test.args[1]) for test in tests_in_clauses(case) if test.op == "eq"]
+    pairs = [poly for poly in equations if sorted(atom.op for atom in poly) == ["mod", "var"]]
+    inverses = [part.args[1].args[0] for part in case.parts if part.op == "eq" and part.args[1].op == "mod"]
+    whole = {*_odd_atoms(case), *[atom for each in inverses if each.op == "product" for atom in each.args]}
+    whole |= {*[atom for poly in pairs for atom in poly if atom.op == "var"]}
     for atom in [*stated, *case.atoms("div", "mod", "smod")]:
         dividend, divisor = atom.args
         if not case.normal.is_unit(divisor) or not all(map(_is_plain, poly_of(divisor))):
@@ -114,8 +138,12 @@ def _cuts(case: Case) -> Iterator[tuple[Term, Term, bool]]:
             rest = cofactor(monomial, next(iter(poly_of(scale))))
             unit = over(divisor, scale)
             if rest is not None and unit is not ONE and not case.normal.ranges.is_below(rest, unit):
-                # Cutting an odd variable hides that it has an inverse. Any `2 * x` would cut x's top bit off.
-                yield rest, unit, is_natural_cut and rest not in odd and (scale is ONE or scale.op != "const")
+                # Any `2 * x` would cut x's top bit off.
+                yield (
+                    rest,
+                    unit,
+                    is_natural_cut and rest not in whole and (scale is ONE or scale.op != "const"),
+                )
 
 
 def cut_into_digits(case: Case, only_sure: bool = True) -> list[Case]:
@@ -144,12 +172,12 @@ def cut_anything(case: Case) -> list[Case]:
 
 def use_binomials(case: Case) -> list[Case]:
     """Powers of an iteration number are spelt as binomials, which shows what divides them."""
-    for product in case.atoms("product"):
-        for atom, following in pairwise(product.args):
-            is_square = atom is following and atom.op == "var" and atom.data.role is Role.DATA
-            if is_square and atom.data.low == 0 and atom not in exponent_variables(case):
-                counter = variable(atom.data.name, atom.data.limit, role=Role.ITERATION)
-                return [case.replacing({atom: counter})]
+    squared = [x for product in case.atoms("product") for x, y in pairwise(product.args) if x is y]
+    for atom in [*squared, *[binomial.args[0] for binomial in case.atoms("choose")]]:
+        is_data = atom.op == "var" and atom.data.role is Role.DATA
+        if is_data and atom.data.low in (0, 1) and atom not in exponent_variables(case):
+            counter = variable(atom.data.name, atom.data.limit, atom.data.low, Role.ITERATION)
+            return [case.replacing({atom: counter})]
     return []
 
 
