@@ -130,6 +130,7 @@ def true_at_a_point(random):
     special = [
         bits.is_power_of_two(x),
         eq(y % x, 0),
+        bits.is_power_of_two(y) | eq(y, 0),
         x < width,
         eq(bits.wrap(x * y, width), bits.wrap(const(point[x] * point[y]), width)),
         eq(y % 2, 1),

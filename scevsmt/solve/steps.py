@@ -79,7 +79,7 @@ def use_congruences(case: Case) -> list[Case]:
     normal, zeros = case.normal, case.facts[0]
     residues = [atom for atom in case.atoms(*RESIDUES) if normal.is_unit(atom.args[1])] if zeros else []
     values: dict[Term, Term] = {}
-    facts = []
+    facts: list[Term] = []
     for modulus in dict.fromkeys(atom.args[1] for atom in residues):
         known = Congruences(normal, modulus, zeros, _odd_atoms(case))
         if known.basis:
