@@ -16,7 +16,7 @@ from .polynomials import Poly, combine, exponent_of, factors, poly_of, term_of
 MAX_COUNTED_EXPONENT = 8
 
 
-def _is_opaque(exponent: Term) -> bool:
+def is_opaque(exponent: Term) -> bool:
     """Whether it multiplies variables. Such an exponent is only named, since no case would make it flat."""
     products = [term for term in postorder((exponent,)) if term.op == "product"]
     return any(exponent_of(product) is None for product in products)
@@ -24,7 +24,7 @@ def _is_opaque(exponent: Term) -> bool:
 
 def exponent_variables(case: Case) -> dict[Term, None]:
     found: dict[Term, None] = {}
-    pending = [power.args[0] for power in case.atoms("pow2") if not _is_opaque(power.args[0])]
+    pending = [power.args[0] for power in case.atoms("pow2") if not is_opaque(power.args[0])]
     for term in pending:
         if term.op == "var" and term.data.low is not None and term.data.low >= 0:
             found[term] = None
@@ -125,8 +125,7 @@ def flatten_exponent(case: Case) -> list[Case]:
 
 def _flatten(case: Case, natural: Term) -> list[Case]:
     """Settle a choice or a wrap in an exponent, or else give the exponent a name."""
-    is_opaque = _is_opaque(natural)
-    for atom in () if is_opaque else poly_of(natural):
+    for atom in () if is_opaque(natural) else poly_of(natural):
         # The normaliser puts back a clamp at 0 until its operand is a sum of variables.
         is_clamp = atom.op == "max" and ZERO in atom.args
         inner = [m for arm in atom.args for m in poly_of(arm) if m is not ONE and m.op != "var"] * is_clamp
@@ -136,7 +135,7 @@ def _flatten(case: Case, natural: Term) -> list[Case]:
             return arms(case, atom)
     name = variable("exponent")
     named = case.replacing({natural: name}, eq(natural, name))
-    if natural.op != "mod" or is_opaque:
+    if natural.op != "mod" or is_opaque(natural):
         return [named]
     exact, modulus = natural.args
     fits = (exact >= 0) & (exact < modulus)

@@ -123,6 +123,8 @@ class IntegerEncoding(LinearText):
         if divisor.op != "const":
             p = self.term(dividend)
             self.state(f"(=> (and (>= {p} 0) (>= {d} 0)) (and (<= 0 {name}) (<= {name} {p})))")
+            if self.normal.intervals.of(dividend)[0] < 0:
+                self.state(f"(=> (and (< {p} 0) (> {d} 0)) (and (<= {p} {name}) (< {name} 0)))")
             self.powers.note(divisor)
 
     def _define_bit_position(self, atom: Term, name: str) -> None:

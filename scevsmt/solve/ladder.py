@@ -21,6 +21,7 @@ from .answers import NORMAL, QUICK, THOROUGH, Answer, Budget, Method
 from .bitvectors import BitVectorEncoding, Unbounded
 from .context import iteration_bounds, simplify
 from .exhaustive import SCALAR_WORK, Space
+from .exponents import is_opaque
 from .intervals import Intervals, is_bounded
 from .normalise import Normaliser
 from .relaxation import Relaxation
@@ -95,7 +96,9 @@ class Solver:
                 or sum(term.op == "pow2" for term in nodes) > 1
                 or any(map(_fixes_residue, conjuncts(simple)))
             )
-            first = replace(NORMAL, rounds=2 if needs_cases else FIRST_ROUNDS)
+            is_opaque_power = any(term.op == "pow2" and is_opaque(term.args[0]) for term in nodes)
+            rounds = NORMAL.rounds if is_opaque_power else 2 if needs_cases else FIRST_ROUNDS
+            first = replace(NORMAL, rounds=rounds)
             yield Relaxation(self.session, self.normal, simple).solve(first, walk.answer)
             if blasts_early:
                 yield self.bit_vectors(normal, min(budget.bit_vector_steps, NORMAL.bit_vector_steps))

@@ -12,6 +12,7 @@ from .integers import IntegerEncoding
 from .linear import Model as Model
 from .linear import Relation, numeral, value_in
 from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, times
+from .quotients import broken_quotients
 
 Split = tuple[Term, Term, Term]  # factor, cofactor, product
 
@@ -110,6 +111,7 @@ class Lemmas:
         for families in (
             (
                 self._encoding.powers.broken(model),
+                broken_quotients(self._encoding, model),
                 self._broken_bounds(wrong, model),
                 self._broken_orders(wrong, model, True),
                 self._broken_scalings(model),
