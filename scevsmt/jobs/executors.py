@@ -14,7 +14,7 @@ from ..source import InputError
 from .options import Options
 from .workers import Lost, Outcome, Task
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, WORKER_SECONDS = 5, 30
 
 
 class Executor(ABC):
@@ -91,7 +91,7 @@ class _Dask(Executor):
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
         try:
-            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
             self.close()
             raise InputError(f"the Dask scheduler at {address} has no workers") from None

@@ -1,0 +1,120 @@
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from ..jobs.options import Options
+from ..report.hunt import progress_line, render_hunt
+from ..search.hunt.campaign import MAX_WIDTH, MIN_WIDTH, OPT_SECONDS, hunt
+from ..search.hunt.screen import Tally
+from .check import _widths
+from .common import complain, complain_of, scheduler_option, write_output
+
+LOG_SECONDS = 30
+
+
+def _positive(_context: click.Context, _parameter: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and not seconds > 0:
+        raise click.BadParameter("expected a positive number of seconds")
+    return seconds
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Tally, int], None]]:
+    """One live line on a terminal, and else a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        with Console(stderr=True).status("Starting") as status:
+            yield lambda tally, bugs: status.update(progress_line(tally, bugs))
+        return
+    last = time.monotonic()
+
+    def log(tally: Tally, bugs: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > LOG_SECONDS:
+            last = time.monotonic()
+            complain(progress_line(tally, bugs))
+
+    yield log
+
+
+@click.command("hunt")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option("--opt", metavar="PROGRAM", help="The opt to hunt in. By default, the newest on PATH.")
+@click.option("--base", metavar="PROGRAM", help="Report only what this opt gets right.")
+@click.option("--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option.")
+@click.option(
+    "--seconds", type=float, callback=_positive, help="The limit for the whole run. 60 without --functions."
+)
+@click.option("--functions", type=click.IntRange(1), metavar="N", help="End after the first N functions.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Which functions to write."
+)
+@click.option(
+    "--width", "widths", multiple=True, callback=_widths, metavar="N,...", help="The functions' main widths."
+)
+@click.option(
+    "--save",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write findings to DIR as they come, and resume the hunt that is saved there.",
+)
+@click.option(
+    "--format", type=click.Choice(["text", "json"]), default="text", help="What to write to stdout."
+)
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Workers. By default, one for each core."
+)
+@click.option(
+    "--timeout",
+    default=OPT_SECONDS,
+    show_default=True,
+    callback=_positive,
+    metavar="SECONDS",
+    help="A run of opt that takes longer is a hang.",
+)
+@scheduler_option
+def command(
+    paths: tuple[str, ...],
+    opt: str | None,
+    base: str | None,
+    opt_args: tuple[str, ...],
+    seconds: float | None,
+    functions: int | None,
+    seed: int,
+    widths: list[int] | None,
+    folder: Path | None,
+    format: str,
+    jobs: int | None,
+    timeout: float,
+    scheduler: str | None,
+) -> None:
+    """Write functions, audit opt on them, and report the distinct bugs.
+
+    With PATHS, the functions are variations of those in these .ll or .bc files, or folders of them.
+    """
+    if not all(MIN_WIDTH <= width <= MAX_WIDTH for width in widths or ()):
+        raise click.BadParameter(f"expected widths from {MIN_WIDTH} to {MAX_WIDTH}", param_hint="--width")
+    with _progress() as progress:
+        found = hunt(
+            paths,
+            opt=opt,
+            base=base,
+            opt_args=opt_args,
+            seconds=seconds,
+            functions=functions,
+            seed=seed,
+            widths=widths or (),
+            folder=folder,
+            options=Options(timeout=timeout, jobs=jobs, scheduler=scheduler),
+            progress=progress,
+        )
+    if found.tally.functions or found.findings or format != "text":
+        write_output(render_hunt(found, format))
+    complain_of(found.report)
+    sys.exit(found.report.exit_status())

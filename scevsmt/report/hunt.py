@@ -1,0 +1,51 @@
+"""The findings of a hunt, for a terminal or as JSON."""
+
+import json
+from dataclasses import asdict
+from textwrap import indent
+
+from ..documents import report_to_json
+from ..search.hunt.campaign import Hunt
+from ..search.hunt.hits import FAILURES
+from ..search.hunt.ledger import Finding
+from ..search.hunt.screen import Tally
+from .text import details
+from .wording import plural, printable
+
+
+def progress_line(tally: Tally, bugs: int) -> str:
+    skipped = f", {tally.skipped:,} skipped" * bool(tally.skipped)
+    return (
+        f"{tally.functions:,} functions ({tally.checked:,} with something new{skipped}), "
+        f"{tally.claims:,} claims, {plural(bugs, 'distinct bug')}"
+    )
+
+
+def _finding(finding: Finding) -> str:
+    result = finding.result
+    origin = f"{'reduced from ' * finding.is_reduced}function {finding.index}"
+    hits = f"{plural(finding.hits, 'function')}; this is {origin}"
+    if result.kind in FAILURES and result.counterexample is not None:
+        text = f"{result.unit}: {result.counterexample.actual}\n  hits    {hits}"
+    else:
+        known = ", ".join(finding.known) or "no bug of the catalogue has this cause"
+        about = f"{result.kind} of {result.subject}"
+        text = details(result, ("cause", finding.cause), ("known", known), ("hits", hits), ("about", about))
+    return f"{text}\n\n{indent(finding.ir.strip(), '  ')}"
+
+
+def render_hunt(hunt: Hunt, format: str = "text") -> str:
+    if format == "json":
+        document = report_to_json(hunt.report)
+        for result, finding in zip(document["results"], hunt.findings):
+            result["counterexample"]["ir"] = finding.ir
+            result |= {key: getattr(finding, key) for key in ("index", "hits", "known")}
+            result["reduced"] = finding.is_reduced
+        document["hunt"] = asdict(hunt.tally) | {"seed": hunt.seed, "seconds": round(hunt.seconds, 3)}
+        return json.dumps(document, indent=2) + "\n"
+    listing = [
+        f"  {each.cause}: {plural(each.hits, 'function')}, {'known' if each.known else 'new'}"
+        for each in hunt.findings
+    ]
+    totals = f"{progress_line(hunt.tally, len(hunt.findings))}, in {hunt.seconds:.0f} s with seed {hunt.seed}"
+    return printable("\n\n".join([*map(_finding, hunt.findings), "\n".join([totals, *listing])])) + "\n"

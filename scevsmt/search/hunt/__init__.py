@@ -1,0 +1,1 @@
+"""`hunt`: write functions, and find the false claims that `opt` makes about them."""

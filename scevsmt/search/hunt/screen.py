@@ -1,0 +1,176 @@
+"""One batch: many functions through one `opt`, and their claims through the lanes."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ...ir.module import Module
+from ...ir.reader import read_function
+from ...jobs.workers import unit_of_work
+from ...llvm.claims import ClaimReader, Printed
+from ...llvm.modules import canonical_text, module_of
+from ...llvm.opt import OptFailed
+from ...llvm.printer import Entry, LoopEntry, ValueEntry
+from ...results import Witness
+from ...scev.scope import Scopes
+from ...semantics.probes import Probe, probes_of
+from ...semantics.state import Unsupported
+from ...source import InputError, split_lines
+from .hits import Hit, Trial, base_is_right, failure_hit, roots_first
+from .lanes import Lanes
+from .target import FILE, Target
+
+# How often a batch checks lines that differ only in their numbers.
+REPEATS = 1
+MAX_SUSPECTS = 3
+MAX_FAILURES = 2
+_NUMBERS = re.compile(r"-?\d+|%[\w.]+")
+_SAYS_NOTHING = re.compile(r"%[\w.]+ U: full-set S: full-set\s*(Exits: <<Unknown>>)?\s*$")
+
+
+class Case(NamedTuple):
+    number: int
+    name: str
+    declarations: list[str]
+    definition: str
+
+
+def module_text(cases: list[Case]) -> str:
+    declarations = dict.fromkeys(line for case in cases for line in case.declarations)
+    return "\n".join([*declarations, *[case.definition for case in cases]])
+
+
+@dataclass
+class Tally:
+    """`functions` went through `opt`. Of those, `checked` said something new, and `claims` were tried."""
+
+    functions: int = 0
+    checked: int = 0
+    claims: int = 0
+    skipped: int = 0
+
+
+@dataclass
+class Screened:
+    tally: Tally = field(default_factory=Tally)
+    hits: list[Hit] = field(default_factory=list)
+    is_whole: bool = True
+
+
+def _probes(claim: Printed, scopes: Scopes) -> list[Probe]:
+    """A recurrence is held to its flags and ranges where the claim's instruction is not poison."""
+    statement = claim.readings[0]
+    probes = probes_of(statement, scopes)
+    subject = scopes.function.definitions.get(claim.subject)
+    if claim.kind not in ("flag", "range") or subject is None or "{" not in claim.line.text:
+        return probes
+    point = scopes.after(subject)
+    return [
+        replace(probe, point=point, shown_by=subject.name) if scopes.precedes(probe.point, point) else probe
+        for probe in probes
+    ]
+
+
+class _Screen:
+    def __init__(self, target: Target, seconds: float) -> None:
+        self._target, self._deadline = target, time.monotonic() + seconds
+        self._seen: Counter[str] = Counter()
+        self._failures = 0
+        self.outcome = Screened()
+
+    def _is_late(self) -> bool:
+        self.outcome.is_whole &= time.monotonic() < self._deadline
+        return not self.outcome.is_whole
+
+    def _news(self, entries: list[Entry]) -> Iterator[Entry]:
+        """Every count, since its constants matter, and the values whose shape the batch has seldom seen."""
+        exact = {
+            (each.loop, each.text)
+            for each in entries
+            if isinstance(each, LoopEntry)
+            and each.what == "exact"
+            and each.predicates is None
+            and each.exit is None
+        }
+        for entry in entries:
+            if isinstance(entry, LoopEntry):
+                is_implied = entry.what == "symbolic max" and (entry.loop, entry.text) in exact
+                if not is_implied and (entry.what, entry.text) != ("multiple", "1"):
+                    yield entry
+            elif isinstance(entry, ValueEntry):
+                text = entry.text.partition("LoopDispositions:")[0]
+                if not _SAYS_NOTHING.match(text):
+                    self._seen[shape := _NUMBERS.sub("", text)] += 1
+                    if self._seen[shape] <= REPEATS:
+                        yield ValueEntry(entry.line, entry.instruction, text)
+
+    def _suspects(self, module: Module, name: str, entries: list[Entry]) -> list[Witness]:
+        function = read_function(module, name)
+        claims = {each.readings: each for each in roots_first(ClaimReader(function, entries).read())}
+        if not claims:
+            return []
+        lanes, scopes, witnesses = Lanes(function), Scopes(function), []
+        self.outcome.tally.checked += 1
+        for claim in claims.values():
+            with suppress(InputError, Unsupported):
+                found = [lanes.failing_inputs(probe) for probe in _probes(claim, scopes)]
+                self.outcome.tally.claims += 1
+                witnesses += [each for each in found if each is not None and each not in witnesses]
+        return witnesses[:MAX_SUSPECTS]
+
+    def _confirmed(self, case: Case, entries: list[Entry], witnesses: list[Witness]) -> Hit | None:
+        ir = module_text([case])
+        trial = Trial(module_of(canonical_text(ir, FILE), FILE), case.name, entries, self._target.timeout)
+        found = next(filter(None, map(trial.refuted_by, witnesses)), None)
+        return Hit(case.number, ir, *found) if found else None
+
+    def _keep(self, hit: Hit | None) -> None:
+        if hit is not None and base_is_right(self._target, hit):
+            self.outcome.hits.append(hit)
+
+    def _narrow(self, cases: list[Case], error: OptFailed) -> None:
+        """Halve the batch until the function that `opt` fails on is alone."""
+        if self._failures >= MAX_FAILURES:
+            self.outcome.tally.skipped += len(cases)
+        elif cases[1:]:
+            self.run(cases[: len(cases) // 2])
+            self.run(cases[len(cases) // 2 :])
+        else:
+            hit = failure_hit(cases[0].number, module_text(cases), cases[0].name, error)
+            self._failures += 1
+            self.outcome.tally.functions += hit is not None
+            self.outcome.tally.skipped += hit is None
+            self._keep(hit)
+
+    def run(self, cases: list[Case]) -> None:
+        if self._is_late():
+            return
+        text = module_text(cases)
+        try:
+            printed = self._target.entries(text)
+        except OptFailed as error:
+            self._narrow(cases, error)
+            return
+        module = Module(split_lines(text, FILE))
+        for case in cases:
+            if self._is_late():
+                return
+            self.outcome.tally.functions += 1
+            entries = printed.get(case.name, [])
+            try:
+                news = list(self._news(entries))
+                if news and (witnesses := self._suspects(module, case.name, news)):
+                    self._keep(self._confirmed(case, entries, witnesses))
+            except (InputError, Unsupported):
+                self.outcome.tally.skipped += 1
+
+
+def screen(target: Target, cases: list[Case], seconds: float) -> Screened:
+    with unit_of_work():
+        batch = _Screen(target, seconds)
+        batch.run(cases)
+        return batch.outcome

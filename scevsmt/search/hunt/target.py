@@ -1,0 +1,30 @@
+"""The build of LLVM that is hunted."""
+
+from dataclasses import dataclass
+
+from ...llvm.opt import SCEV_PRINTER, Opt
+from ...llvm.printer import Entry, read_log
+from ...source import split_lines
+
+FILE = "hunt"
+
+
+@dataclass(frozen=True)
+class Target:
+    """`timeout` is for one run of `opt`, and for one claim."""
+
+    opt: Opt
+    base: Opt | None
+    arguments: tuple[str, ...]
+    timeout: float
+
+    @property
+    def release(self) -> int:
+        """The oldest release that has to read the functions."""
+        return min(each.release for each in (self.opt, self.base) if each)
+
+    def entries(self, ir: str, opt: Opt | None = None) -> dict[str, list[Entry]]:
+        """What is printed about each function. Raises `OptFailed`."""
+        opt = opt or self.opt
+        output = opt.run(ir, SCEV_PRINTER, [*self.arguments, "-disable-output"], self.timeout, FILE)
+        return read_log(split_lines(output.log, opt.program)).functions

@@ -1,0 +1,81 @@
+"""What a worker is asked to do."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ...jobs.check import catalogue
+from ...jobs.options import Options
+from ...jobs.saved import load
+from ...jobs.workers import unit_of_work
+from ...source import InputError
+from ..reduce import reduce_text
+from .generator import generate
+from .hits import FAILURES, Hit, retried
+from .mutator import Original, mutate
+from .screen import Case, Screened, screen
+from .target import FILE, Target
+
+KNOWN_BUGS = "bugs.scev"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The functions with these indices: variations of `original`, or else generated ones."""
+
+    target: Target
+    seed: int
+    widths: tuple[int, ...]
+    indices: range
+    original: Original | None
+    seconds: float
+
+    def case(self, index: int) -> Case:
+        if self.original is None:
+            return Case(index, f"@f{index}", *generate(self.seed, index, self.widths, self.target.release))
+        return Case(index, f"@f{index}", *mutate(self.original, self.seed, index, self.widths))
+
+
+def screen_batch(batch: Batch) -> Screened:
+    return screen(batch.target, [batch.case(index) for index in batch.indices], batch.seconds)
+
+
+def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
+    """The hit as it is, if no smaller function fails in a way that counts."""
+    target, hit, seconds = task
+    if hit.result.kind in FAILURES:
+        return hit
+    with suppress(InputError):
+        reduction = reduce_text(
+            hit.ir,
+            FILE,
+            opt=target.opt.program,
+            kind=hit.result.kind,
+            opt_args=target.arguments,
+            seconds=seconds,
+            options=Options(timeout=min(target.timeout, 1.0)),
+        )
+        for result in reduction.report.results:
+            assert result.counterexample is not None
+            with unit_of_work():
+                return retried(target, hit.index, reduction.ir, result.counterexample.witness) or hit
+    return hit
+
+
+def known_causes(target: Target) -> dict[str, list[str]]:
+    """The causes of the catalogue's bugs that this `opt` has, each with its counterexamples' names."""
+    known: dict[str, list[str]] = {}
+    rules = (catalogue() / KNOWN_BUGS).read_text(encoding="utf-8")
+    names = [line.split()[1] for line in rules.splitlines() if line.startswith("rule ")]
+    for path in [catalogue().with_name("counterexamples") / f"{name}.json" for name in names]:
+        # An old release cannot read every function.
+        with suppress(InputError), unit_of_work():
+            saved = load(path)
+            if hit := retried(replace(target, base=None), 0, _ir_of(saved.source), saved.witness):
+                known.setdefault(hit.cause, []).append(saved.unit)
+    return known
+
+
+def _ir_of(rule: str) -> str:
+    lines = [line.strip() for line in rule.splitlines()[1:]]
+    statements = ("about ", "source ", "expect ", "claim ", "let ")
+    return "\n".join(line for line in lines if not line.startswith(statements)) + "\n"
