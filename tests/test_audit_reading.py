@@ -298,3 +298,44 @@ def test_a_bad_file_is_named_and_the_others_go_on(cli, tmp_path, content, cause)
     assert done.returncode == 2
     assert "bad.ll" in done.stderr and cause in done.stderr and "Traceback" not in done.stderr
     assert len(json.loads(done.stdout)["results"]) == 5
+
+
+def test_a_scalable_stride_is_decided_for_each_vscale(audit):
+    ir = """\
+define void @f(i32 %n) mustprogress vscale_range(2,16) {
+entry:
+  %step = call i32 @llvm.vscale.i32()
+  br label %loop
+loop:
+  %i = phi i32 [ %n, %entry ], [ %next, %loop ]
+  %next = sub i32 %i, %step
+  %stay = icmp ne i32 %i, 0
+  br i1 %stay, label %loop, label %exit
+exit:
+  ret void
+}
+"""
+    results = audit(
+        ir,
+        *[f"Loop %loop: backedge-taken count is (%n /u {d})" for d in ("vscale", "(2 umax (vscale umin 8))")],
+    )
+    assert [result.verdict for result in results] == ["proved", "refuted"]
+    assert results[1].counterexample.witness.inputs["vscale"] == 16
+
+
+def test_a_run_may_unwind_from_an_invoke(audit):
+    ir = """\
+declare void @risky()
+declare i32 @personality(...)
+define i8 @f(i8 %x) personality ptr @personality {
+  invoke void @risky() to label %done unwind label %caught
+caught:
+  %pad = landingpad { ptr, i32 } cleanup
+  %twice = add i8 %x, %x
+  ret i8 %twice
+done:
+  ret i8 0
+}
+"""
+    results = audit(ir, value("%twice", "(2 * %x)"), value("%twice", "(3 * %x)"))
+    assert [result.verdict for result in results] == ["proved", "refuted"]

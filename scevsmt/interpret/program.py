@@ -130,6 +130,7 @@ class _Compiler(State):
         self.emitter = Emitter({})
         self._values: dict[str, Value] = {}
         self._foresees = False
+        self._unwinds = ""
 
     def _bind(self, source: str, is_flag: bool = False) -> Term:
         term = flag(source) if is_flag else variable(source)
@@ -193,8 +194,9 @@ class _Compiler(State):
                 else TRUE
             )
         if question is Question.UNWINDS:
-            self._emit("m.world.is_open = True")
-            return self._bind(self._call("world.unwinds", instruction), True)
+            # Asked once for the result and once for the branch, with one answer.
+            self._unwinds = self._unwinds or self.emitter.temporary(self._call("world.unwinds", instruction))
+            return self._bind(self._unwinds, True)
         width = self._program.bits(instruction.operands[0].width or 1)
         if question is Question.IN_BOUNDS:
             call = self._call("world.in_bounds", width, *inputs)

@@ -78,8 +78,8 @@ class World:
             values = [(low + ((value or 0) - low) % (1 << width) % span) % (1 << width) for value in values]
         return values
 
-    def _choose(self, instruction: Instruction, width: int, name: str | None = None) -> int | None:
-        name = name or str(instruction.name)
+    def _choose(self, instruction: Instruction, width: int) -> int | None:
+        name = str(instruction.name)
         self.is_open = True
         if name not in self.choices:
             self.choices[name] = self._given.choices.get(name) or self._made_up(instruction, width)
@@ -118,12 +118,9 @@ class World:
         return self.unmodelled(str(instruction.detail) if op != "extractvalue" else "an aggregate")
 
     def unwinds(self, instruction: Instruction) -> bool:
-        name = f"unwinding in {instruction.block}"
-        can = "nounwind" not in instruction.flags
-        return can and (
-            "noreturn" in instruction.flags
-            or (name in self._given.choices and bool(self._given.choices[name][0]))
-        )
+        if "nounwind" in instruction.flags or "noreturn" in instruction.flags:
+            return "nounwind" not in instruction.flags
+        return bool(self._choose(Instruction("call", f"unwinding in {instruction.block}"), 1))
 
     def _load(self, instruction: Instruction, width: int, address: int) -> Answer:
         def supply() -> int | None:

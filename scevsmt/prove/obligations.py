@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..ir.function import VSCALE
 from ..ir.widths import Width
 from ..scev.claims import Problem
 from ..scev.scope import Point
@@ -24,6 +25,7 @@ from ..terms.term import (
     postorder,
     pow2,
     serial_of,
+    substitute,
     variable,
     variables,
 )
@@ -160,9 +162,25 @@ class Obligations:
             simpler = without_wrapped_products(nodes) if answer is None else None
             answer = None if simpler is None else self.solver.decide(simpler, QUICK)
             if answer is None or answer.status is not Status.UNSAT:
-                answer = self.solver.decide(formula, budget)
+                answer = self._by_scale(formula, nodes, budget) or self.solver.decide(formula, budget)
             self._answers[formula] = answer, budget
         return answer
+
+    def _by_scale(self, formula: Term, nodes: list[Term], budget: Budget) -> Answer | None:
+        """`vscale` multiplies strides, but with a range it is one of a few powers of two."""
+        definition = self.problem.function.definitions.get(VSCALE)
+        if definition is None or definition not in self.run.root.unknowns:
+            return None
+        vscale, ((low, limit),) = self.run.root.unknowns[definition].bits, definition.promises.ranges[0]
+        if not limit or not any(term.op in ("product", "div") and vscale in term.args for term in nodes):
+            return None
+        method = Method.NORMALISE
+        for value in [1 << power for power in range(limit.bit_length()) if low <= 1 << power < limit]:
+            answer = self.solver.decide(substitute(formula, {vscale: const(value)}), budget)
+            if answer.status is not Status.UNSAT:
+                return replace(answer, model=answer.model | {vscale: value})
+            method = max(method, answer.method)
+        return Answer(Status.UNSAT, method)
 
     def prove(
         self, probes: Sequence[Probe], budget: Budget, strong: bool = False, shallow: bool = False

@@ -45,6 +45,7 @@ from .polynomials import (
 
 MAX_MONOMIALS = 96
 MAX_DEGREE = 10
+MAX_POWER = 128
 MAX_MASK_RUNS = 3
 
 
@@ -141,7 +142,7 @@ class Normaliser:
         total = polys[0]
         for poly in polys[1:]:
             degrees = [max((len(factors(monomial)) for monomial in p), default=0) for p in (total, poly)]
-            if min(degrees) == 0:
+            if min(degrees) == 0 or (len(total) == len(poly) == 1 and MAX_DEGREE < sum(degrees) <= MAX_POWER):
                 total = times(total, poly)
             elif len(total) * len(poly) > MAX_MONOMIALS or sum(degrees) > MAX_DEGREE:
                 # Repeated squaring would grow without end: each side becomes one atom.
