@@ -166,3 +166,16 @@ def test_a_wrong_call_says_why(cli, tmp_path, arguments, message):
     done = cli("audit", stride_127(tmp_path), *arguments, env={"PATH": ""})
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_an_instruction_from_a_later_release_spoils_only_its_own_value(tmp_path):
+    (tmp_path / "next.ll").write_text(
+        "define i8 @f(i8 %x) {\n  %new = frobnicate i8 %x\n  %sum = add i8 %new, %x\n  ret i8 %sum\n}\n"
+    )
+    lines = [f"  %sum = add\\n  -->  {claim}" for claim in ("(%x + %new)", "%x")]
+    log = "\\n".join(["Classifying expressions for: @f", *lines])
+    script = tmp_path / "trunk-opt"
+    script.write_text(f"#!/bin/sh\n[ $1 = --version ] && exit\ncat\nprintf '%b\\n' '{log}' >&2\n")
+    script.chmod(0o755)
+    report = scevsmt.audit(tmp_path / "next.ll", opt=script, options=HERE)
+    assert [result.verdict for result in report.results] == ["proved", "unsupported"]

@@ -8,7 +8,7 @@ from ..interpret.program import can_be_stopped
 from ..interpret.world import MAX_BLOCK_BYTES
 from ..ir.function import VSCALE, Instruction
 from ..ir.module import NAME
-from ..ir.reader import OTHER_TERMINATORS
+from ..ir.opcodes import OTHER_TERMINATORS
 from ..semantics.calls import intrinsic_of
 from ..semantics.intrinsics import COMPUTED, MARKERS, MEMORY, WITH_OVERFLOW
 from ..source import Line, Tokens

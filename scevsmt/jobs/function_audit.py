@@ -37,7 +37,7 @@ class Audited:
 class FunctionAudit:
     def __init__(self, unit: Unit, timeout: float) -> None:
         self._unit, self._timeout = unit, timeout
-        self._function = read_function(Module(unit.ir), unit.name)
+        self._function = read_function(Module(unit.ir), unit.name, is_verified=True)
         self._setting = Setting(Problem(self._function), Solver(), [WidthCase()])
         self._decisions: dict[Expr, Decision] = {}
         self._seconds: dict[Expr, float] = {}

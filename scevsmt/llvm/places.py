@@ -31,7 +31,7 @@ def source_locations(module: Module, name: str) -> dict[str, str]:
     """`file:line:column` for each value and loop that debug information places."""
     if "!dbg" not in module.entities[name].text:
         return {}
-    function = read_function(module, name)
+    function = read_function(module, name, is_verified=True)
     locations = Locations(module, function)
     found = {name: locations.of_instruction(each) for name, each in function.definitions.items()}
     found |= {header: locations.of_loop(loop) for header, loop in function.flow.loops.items()}

@@ -12,7 +12,7 @@ from ..semantics.probes import probes_of
 from ..semantics.state import Unsupported
 from ..solve.ladder import NORMAL, THOROUGH, Budget, Method
 from ..solve.session import OutOfTime
-from ..source import MAX_WIDTH
+from ..source import MAX_WIDTH, InputError
 from .models import search_by_models
 from .search import Search
 from .setting import Setting
@@ -60,6 +60,11 @@ def decide(setting: Setting, statement: Expr, effort: Effort = Effort.FULL) -> D
         return decider.conclude("the time limit passed")
     except RecursionError:
         return decider.conclude("the function's values are nested too deeply")
+    except InputError:
+        raise
+    except Exception as error:
+        # A fault of ours in one claim must not cost the other claims their results.
+        return Decision(Verdict.UNKNOWN, reason=f"internal error, please report it: {error!r}")
 
 
 class _Decider:

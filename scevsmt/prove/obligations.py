@@ -31,7 +31,8 @@ from ..terms.term import (
 )
 from .abstraction import without_wrapped_products
 from .frames import MAX_UNROLLED, Frame, Run
-from .premises import Knowledge, Premises, Scope
+from .knowledge import Knowledge
+from .premises import Premises, Scope
 
 SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.

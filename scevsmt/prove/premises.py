@@ -4,20 +4,15 @@ Every fact holds of every run without undefined behaviour that meets the assumpt
 sound. A good choice is only quicker.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple
 
 from ..ir.flow import Loop
 from ..ir.function import Instruction
 from ..scev.scope import Point
 from ..semantics.calls import has_last_iteration
-from ..semantics.judge import judge
 from ..semantics.probes import Probe
-from ..semantics.state import Unsupported
 from ..terms.term import (
-    FALSE,
     TRUE,
     ZERO,
     Role,
@@ -31,18 +26,8 @@ from ..terms.term import (
     variables,
 )
 from .crossings import crossings, periods_before
-from .frames import Activation, Frame, Run, same
-
-
-class Kind(Enum):
-    CONTROL = "a condition that was tested, an assumption or a lemma"
-    DEFINEDNESS = "the absence of undefined behaviour"
-
-
-class Fact(NamedTuple):
-    guard: Term
-    statement: Term
-    kind: Kind
+from .frames import Activation, Frame, same
+from .knowledge import Fact, FactIndex, Kind, Knowledge, facts_of, probe_facts
 
 
 @dataclass(frozen=True)
@@ -61,113 +46,6 @@ class Scope:
     unrolled: int = 0
     max_facts: int = 60
     takes_all: bool = False
-
-
-class FactIndex:
-    def __init__(self, facts: Iterable[Fact] = ()) -> None:
-        self.facts: list[Fact] = []
-        self.by_variable: dict[Term | None, list[Fact]] = {}
-        self.add(facts)
-
-    def add(self, facts: Iterable[Fact]) -> None:
-        for fact in facts:
-            self.facts.append(fact)
-            for term in variables(fact.statement) or (None,):
-                self.by_variable.setdefault(term, []).append(fact)
-
-
-def _facts(guard: Term, statement: Term, kind: Kind) -> list[Fact]:
-    return [] if guard is FALSE else [Fact(guard, part, kind) for part in conjuncts(statement)]
-
-
-def _kind_of_test(test: Term) -> Kind:
-    """That an iteration is not past the last is seldom needed, and would bring in the whole last frame."""
-    is_bound = test.op == "or" and test.args[0].op == "flag" and test.args[0].data.role is Role.ITERATION
-    return Kind.DEFINEDNESS if is_bound else Kind.CONTROL
-
-
-def probe_facts(probe: Probe, frame: Frame) -> list[Fact]:
-    """That the probe does not fail, in a frame of its own loop."""
-    fails = judge(probe, frame).fails
-    return _facts(frame.passes(probe.point), ~fails, Kind.CONTROL)
-
-
-class Knowledge:
-    """What is known of one symbolic run. `lemmas` are the probes of claims that have been proved of it."""
-
-    def __init__(self, run: Run, assumptions: Sequence[Probe]) -> None:
-        self.run, self.assumptions = run, assumptions
-        # The smallest constant bound that is known on each loop's count.
-        self.bounds: dict[str, int] = {}
-        self._probes: dict[object, list[Probe]] = {}
-        self._indexes: dict[Frame, tuple[FactIndex, int]] = {}
-        self._implied: dict[Term, tuple[set[Term], FactIndex]] = {}
-        self._blocks: dict[object, list[str]] = {}
-        for label, loop in run.flow.innermost.items():
-            self._blocks.setdefault(loop, []).append(label)
-        self.learn(assumptions)
-
-    def learn(self, probes: Iterable[Probe]) -> None:
-        for probe in probes:
-            count = (
-                probe.statement.args[0] if probe.test == "bound" and len(probe.expressions()) == 1 else None
-            )
-            if count is not None and count.op == "const" and count.data >= 0:
-                self.bounds[probe.point.block] = min(
-                    self.bounds.get(probe.point.block, count.data), count.data
-                )
-            self._probes.setdefault(self.run.flow.innermost[probe.point.block], []).append(probe)
-
-    def about(self, frame: Frame) -> FactIndex:
-        index, done = self._indexes.get(frame) or (FactIndex(self._definedness(frame)), 0)
-        probes = self._probes.get(frame.loop, [])
-        for probe in probes[done:]:
-            try:
-                index.add(probe_facts(probe, frame))
-            except Unsupported:
-                if probe in self.assumptions:
-                    raise
-        self._indexes[frame] = index, len(probes)
-        return index
-
-    def _definedness(self, frame: Frame) -> Iterator[Fact]:
-        for label in self._blocks[frame.loop]:
-            for instruction in self.run.function.blocks[label].instructions:
-                if instruction.op in _MAY_BE_UNDEFINED:
-                    effect = frame.effect(instruction)
-                    for undefined, index in ((effect.undefined, 0), (effect.undefined_after, 1)):
-                        if undefined is not FALSE:
-                            reached = frame.passes(Point(label, instruction.index + index))
-                            yield from self._defined(instruction, reached, undefined)
-
-    @staticmethod
-    def _defined(instruction: Instruction, reached: Term, undefined: Term) -> list[Fact]:
-        if undefined is TRUE:
-            return [Fact(TRUE, ~reached, Kind.DEFINEDNESS)]
-        is_stated = instruction.op in ("call", "argument", "global", "alloca") and instruction.width is None
-        return _facts(reached, ~undefined, Kind.CONTROL if is_stated else Kind.DEFINEDNESS)
-
-    def implied_by(self, condition: Term) -> tuple[set[Term], FactIndex]:
-        """Each part of a conjunction, nested conjunctions included, and its leaves as facts."""
-        if condition not in self._implied:
-            leaves = conjuncts(condition)
-            parts, stack = set(leaves), [condition]
-            while stack:
-                part = stack.pop()
-                if part.op == "and" and part not in parts:
-                    parts.add(part)
-                    stack += part.args
-            self._implied[condition] = (
-                parts,
-                FactIndex(Fact(TRUE, leaf, _kind_of_test(leaf)) for leaf in leaves),
-            )
-        return self._implied[condition]
-
-
-_MAY_BE_UNDEFINED = frozenset(
-    {"argument", "global", "alloca", "load", "store", "call", "invoke", "callbr", "br", "switch", "ret"}
-    | {"unreachable", "udiv", "sdiv", "urem", "srem"}
-)
 
 
 @dataclass(frozen=True)
@@ -368,12 +246,12 @@ class Premises:
         self._open(last)
         self._step_back(last)
         ending = [Fact(entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
-        ending += _facts(entered & activation.endless, self._rest(last), Kind.CONTROL)
+        ending += facts_of(entered & activation.endless, self._rest(last), Kind.CONTROL)
         if current is not None and current is not last and activation.loop not in self._run.flow.irreducible:
             ending.append(
                 Fact(TRUE, implies(self._rest(current), activation.goes_past(current.k)), Kind.CONTROL)
             )
-            ending += _facts(activation.goes_past(current.k), self._rest(current), Kind.CONTROL)
+            ending += facts_of(activation.goes_past(current.k), self._rest(current), Kind.CONTROL)
             self._open(activation.at(current.k + 1))
         self._sources.append(_Source(FactIndex(ending), context.condition, context.known))
         self._note(last.k)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..ir.function import NO_PROMISES, VSCALE, Instruction, Promises
-from ..ir.reader import BINARY_OPS, CAST_OPS
+from ..ir.opcodes import BINARY_OPS, CAST_OPS
 from ..ir.widths import Width
 from ..terms.bits import fits, in_range, is_power_of_two, is_set, signed, to_bit, wrap
 from ..terms.term import FALSE, TRUE, ZERO, Term, all_of, any_of, const, eq, ite, pow2
