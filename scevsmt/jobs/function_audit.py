@@ -8,6 +8,7 @@ from ..ir.reader import read_function
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
 from ..prove.decide import Decision, Effort, decide
+from ..prove.obligations import SMALL_FUNCTION
 from ..prove.setting import Setting
 from ..results import UNDECIDED, LostClaim, Result, Verdict
 from ..scev.claims import Problem
@@ -25,6 +26,7 @@ _ORDER = ("exact-count", "exit-count", "symbolic-max", "max-count", "predicated-
 
 
 # After this many claims have stood up to every effort, the function's others get less.
+# In a large function, only counts get it at all.
 PATIENCE = 2
 
 
@@ -53,9 +55,10 @@ class FunctionAudit:
             # What was not asked about may be the missing lemma.
             self._decide_all([claim for claim in self._printed if claim.kind in _ORDER])
             self._prove_phis_together()
-        patience = PATIENCE
+        patience, is_small = PATIENCE, len(self._unit.ir) <= SMALL_FUNCTION
         for statement in self._open():
-            self._decide(statement, Effort.FULL if patience > 0 else Effort.SEARCH)
+            is_worth_it = patience > 0 and (is_small or statement.op in ("count", "given"))
+            self._decide(statement, Effort.FULL if is_worth_it else Effort.SEARCH)
             patience -= self._decisions[statement].verdict in UNDECIDED
         return self.report()
 

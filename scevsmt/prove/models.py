@@ -66,7 +66,7 @@ def _formulas(
     base = EVERYTHING if obligations.is_small else replace(LOOK_AHEAD, hops=6, max_facts=300)
     has_loops = bool(obligations.run.flow.loops)
     for limit, unrolled in _DEPTHS if has_loops else _DEPTHS[-1:]:
-        if unrolled <= 2 or obligations.is_small:
+        if obligations.is_small or limit in (2, None):
             formula = obligations.formula(
                 probe.point, goal, replace(base, unrolled=unrolled), probes, not strong
             )

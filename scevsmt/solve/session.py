@@ -57,7 +57,9 @@ class Session:
         """Z3 keeps its limits for the whole process, so a program that calls us must get its own back."""
         import z3
 
-        return "".join(f"(set-option :{name} {z3.get_param(name)})" for name in ("rlimit", "timeout"))
+        return "".join(
+            f"(set-option :{name} {z3.get_param(name)})" for name in ("rlimit", "timeout", "ctrl_c")
+        )
 
     def send(self, commands: str) -> str:
         import z3
@@ -82,6 +84,8 @@ class Session:
         left = _NO_TIMEOUT if self.deadline is None else (self.deadline - time.monotonic()) * 1000 + 1
         check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
         limits = f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(left, 1), _NO_TIMEOUT))})"
+        # Left to itself, Z3 takes Ctrl-C as a reason to give up one query, and the program goes on.
+        limits += "(set-option :ctrl_c false)"
         restore = self._own_limits
         answer = self.send(f"{commands}{limits}{check}")
         self.send(restore)
