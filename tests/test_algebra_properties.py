@@ -9,7 +9,9 @@ from random import Random
 import pytest
 from random_terms import Formulas
 
+import scevsmt
 from scevsmt.solve import algebra, choices
+from scevsmt.solve.answers import THOROUGH
 from scevsmt.solve.cases import Case, domain
 from scevsmt.solve.congruences import Congruences
 from scevsmt.solve.digits import DigitNormaliser
@@ -19,9 +21,10 @@ from scevsmt.solve.linear import numeral
 from scevsmt.solve.normalise import Normaliser
 from scevsmt.solve.relaxation import Relaxation
 from scevsmt.solve.session import Session, Status
+from scevsmt.solve.widths import at_any_width
 from scevsmt.terms import bits
 from scevsmt.terms.evaluate import compile_term, evaluate
-from scevsmt.terms.term import ONE, all_of, const, eq, ite, minimum, pow2, serial_of, variable
+from scevsmt.terms.term import ONE, all_of, const, eq, ite, minimum, postorder, pow2, serial_of, variable
 
 EFFORT = int(os.environ.get("SCEVSMT_TEST_EFFORT", "1"))
 
@@ -33,6 +36,10 @@ def use_entailed(case):
 
 SESSION = Session()
 STEPS = [*algebra.SURE_STEPS, use_entailed, *algebra.GUESSES]
+
+
+def digit_normaliser():
+    return DigitNormaliser(THOROUGH.case_work)
 
 
 def seeds(count):
@@ -91,7 +98,7 @@ def test_dividing_polynomials_keeps_every_value():
     for seed, random in seeds(700):
         digits = Digits(random)
         term = digits.term(seed % 3 // 2)
-        normal = DigitNormaliser()(term)
+        normal = digit_normaliser()(term)
         simplified += normal is not Normaliser()(term)
         for _ in range(12):
             point = digits.point()
@@ -163,7 +170,7 @@ def test_every_step_keeps_every_model():
     used = Counter()
     for seed, random in seeds(100):
         formula, point = true_at_a_point(random)
-        case = Case(DigitNormaliser(), formula)
+        case = Case(digit_normaliser(), formula)
         assert evaluate(case.formula, point), seed
         for _ in range(14):
             # Half of the runs take the steps in any order, so that the late ones are tried too.
@@ -178,7 +185,7 @@ def test_every_step_keeps_every_model():
     assert set(used) == set(STEPS)
 
 
-@pytest.mark.parametrize("normaliser", [Normaliser, DigitNormaliser])
+@pytest.mark.parametrize("normaliser", [Normaliser, digit_normaliser])
 def test_every_lemma_is_true(normaliser):
     """Random wrong models draw lemmas of each family. The true values must still satisfy them all."""
     session, stated = Session(), 0
@@ -197,7 +204,7 @@ def test_every_lemma_is_true(normaliser):
                 least = -4 if term.op == "flag" else max(normal.intervals.of(term)[0], -4)
                 wrong[term] = least + random.randrange(9)
             stated += lemmas.pin(wrong) + lemmas.refine(wrong)
-        case = Case(DigitNormaliser(), formula)
+        case = Case(digit_normaliser(), formula)
         true_values = [
             f"(assert (= {name} {numeral(evaluate(term, point))}))"
             for term, name in encoding.names.items()
@@ -207,3 +214,38 @@ def test_every_lemma_is_true(normaliser):
             commands = encoding.flush() + "".join(true_values) + lemmas.definitions()
             assert session.check(commands, 0) is Status.SAT, (seed, formula, point)
     assert stated > 50
+
+
+def test_a_formula_is_an_instance_of_its_generalisation():
+    for seed, random in seeds(60):
+        terms = Formulas(random, random.choice((8, 9, 16)))
+        formula = terms.condition(2)
+        if (found := at_any_width(formula)) is None:
+            continue
+        general, renamed = found
+        point = {old: random.randrange(256) for old in renamed}
+        (wider,) = {
+            part for new in renamed.values() for part in postorder([new.data.limit]) if part.op == "var"
+        }
+        values = {renamed[old]: value for old, value in point.items()}
+        old, new = next(iter(renamed.items()))
+        (own,) = [n for n in range(17) if evaluate(new.data.limit, {wider: n}) == old.data.limit.data]
+        assert evaluate(general, values | {wider: own}) == evaluate(formula, point), (seed, formula)
+
+
+RULES = {
+    "shift-out-and-back": """assume 0 <u %p and %p <u N
+        claim ((%a shl %p) lshr %p) == (%a urem (1 shl (N - %p)))""",
+    "round-down-by-mask": "assume pow2(%p)\n claim (%a & (0 - %p)) == ((%a /u %p) * %p)",
+    "multiple-survives-wrap": "assume pow2(%p) and %p divides %a\n claim %p divides (%a * %b)",
+    "odd-factor-cancels": "assume (%p urem 2) == 1\n claim (%p * %a) == (%p * %b) iff %a == %b",
+    "lowest-bit": "assume %a != 0\n claim (%a & (0 - %a)) == (1 shl tz(%a))",
+}
+
+
+@pytest.mark.parametrize("widths", [None, [64]], ids=["all-widths", "i64"])
+@pytest.mark.parametrize("name", RULES)
+def test_rules_about_powers_of_two_are_proved(name, widths):
+    text = f"rule r\n forall %a, %b, %p : iN\n where N > 1\n {RULES[name]}".replace("        ", " ")
+    (result,) = scevsmt.check_text(text, widths=widths).results
+    assert (result.verdict, result.widths) == ("proved", widths or "all")

@@ -3,15 +3,17 @@
 Each step gives cases that cover the one that it is given, or none if it does not apply.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from ..terms.evaluate import evaluate
 from ..terms.term import Term
 from . import choices, exponents, steps
 from .answers import QUICK, Answer, Budget, Method
 from .cases import Case
-from .digits import DigitNormaliser
+from .digits import DigitNormaliser, OutOfWork
 from .linear import Model
 from .relaxation import Relaxation
 from .session import Session, Status
@@ -46,8 +48,9 @@ GUESSES: tuple[Step, ...] = (
 )
 GLANCE = replace(QUICK, rounds=1, linear_steps=200_000)
 ATTEMPT = replace(QUICK, rounds=7, extensions=1, linear_steps=300_000)
-# A step's work is the size of its case. An attempt takes about this many times more.
-ATTEMPT_WORK = 5
+# The work of a step and of an attempt, for each operand in a case. Normalising an operand is 1.
+STEP_WORK = 3
+ATTEMPT_WORK = 15
 
 
 def _first(case: Case, choice: Sequence[Step]) -> list[Case]:
@@ -55,27 +58,29 @@ def _first(case: Case, choice: Sequence[Step]) -> list[Case]:
 
 
 class CaseSearch:
-    def __init__(self, session: Session, formula: Term, walk: Walk, budget: Budget) -> None:
+    def __init__(self, session: Session, walk: Walk, budget: Budget) -> None:
         self._session, self._walk, self._budget = session, walk, budget
-        self._first = Case(DigitNormaliser(), formula)
-        self._unknowns = [term for term in self._first.closure(formula) if term.op in ("var", "flag")]
+        self._normal = DigitNormaliser(budget.case_work)
         self._method = Method.NORMALISE
 
-    def answers(self) -> Iterator[Answer]:
-        """`UNKNOWN` after each attempt that fails, so that the caller can try something else meanwhile."""
-        pending, work = [self._first], self._budget.case_work
+    def answers(self, formula: Term, renamed: Mapping[Term, Term] | None = None) -> Iterator[Answer]:
+        """`UNKNOWN` after each attempt that fails, so that the caller can try something else meanwhile.
+        `renamed` gives the walk's variables in terms of the formula's, if it has others."""
+        with suppress(OutOfWork):
+            yield from self._search(Case(self._normal, formula, renamed=renamed))
+
+    def _search(self, first: Case) -> Iterator[Answer]:
+        pending = [first]
         while pending := [case for case in pending if not case.is_empty]:
             case = pending.pop()
-            work -= case.size
-            if work < 0:
-                return
             self._session.check_time()
+            self._normal.spend(case.size * STEP_WORK)
             following = self._sure_step(case)
             is_sure = bool(following)
             following = following or _first(case, GUESSES)
             if not is_sure or sum(not each.is_empty for each in following) > 1:
+                self._normal.spend(case.size * (STEP_WORK if is_sure else ATTEMPT_WORK))
                 answer = self._attempt(case, GLANCE if is_sure else ATTEMPT if following else self._budget)
-                work -= case.size * (1 if is_sure else ATTEMPT_WORK)
                 if answer.status is Status.UNSAT:
                     self._method = max(self._method, answer.method)
                     continue
@@ -106,10 +111,13 @@ class CaseSearch:
         def confirm(model: Model, method: Method) -> Answer:
             try:
                 values = case.original_values(model)
+                is_real = evaluate(case.formula, {t: v for t, v in model.items() if not t.args})
             except OverflowError:
                 return Answer(Status.UNKNOWN, method)
-            return self._walk.answer(
-                {term: values[term] for term in self._unknowns if term in values}, method
-            )
+            answer = self._walk.answer(values, method)
+            if is_real and answer.status is not Status.SAT:
+                # The case has a model, though the first formula does not have it: no proof lies this way.
+                raise OutOfWork
+            return answer
 
         return Relaxation(self._session, case.normal, case.formula).solve(budget, confirm)

@@ -23,14 +23,25 @@ from .polynomials import (
 from .ranges import Ranges
 
 
+class OutOfWork(Exception):
+    """Polynomials can grow without a useful end, so the work on them is counted."""
+
+
 class DigitNormaliser(Normaliser):
-    def __init__(self) -> None:
+    def __init__(self, work: int) -> None:
         super().__init__()
+        self._work = work
         self._plain = Normaliser()
-        self.ranges = Ranges(self, self.intervals)
+        self.ranges = Ranges(self, self.intervals, self.spend)
+
+    def spend(self, work: int) -> None:
+        self._work -= work
+        if self._work < 0:
+            raise OutOfWork
 
     def rewrite(self, term: Term) -> Term:
         op = term.op
+        self.spend(len(term.args))
         if op in BIT_OPS:
             # The tree is read whole, before its branches become sums.
             tree = self._plain(term)
@@ -90,14 +101,16 @@ class DigitNormaliser(Normaliser):
         return self.ranges.is_below(term, room)
 
     def congruent(self, term: Term, modulus: Term) -> Term:
-        if self.is_unit(modulus):
-            for monomial, c in poly_of(term).items():
-                for atom in factors(monomial) if monomial.op == "product" else ():
-                    rest = cofactor(monomial, atom)
-                    assert rest is not None
-                    if atom.op in ("mod", "smod") and divides(modulus, multiplied(rest, atom.args[1]), c):
-                        return self.congruent(self(term + rest * (atom.args[0] - atom) * c), modulus)
-        return super().congruent(term, modulus)
+        """Also takes off a wrap whose modulus is large enough only with the factors beside it."""
+        plain = super().congruent(term, modulus)
+        self.spend(len(plain.args))
+        for monomial, c in poly_of(plain).items() if self.is_unit(modulus) else ():
+            for atom in monomial.args if monomial.op == "product" else ():
+                rest = cofactor(monomial, atom)
+                assert rest is not None
+                if atom.op in ("mod", "smod") and divides(modulus, multiplied(rest, atom.args[1]), c):
+                    return self.congruent(self(plain + rest * (atom.args[0] - atom) * c), modulus)
+        return plain
 
     def residue(self, op: str, term: Term, modulus: Term) -> Term:
         signed = op == "smod"
@@ -154,6 +167,8 @@ class DigitNormaliser(Normaliser):
             return TRUE if atom.op == "le" else FALSE
         if (exponents := self._by_exponents(atom.op, gap)) is not None:
             return exponents
+        if atom.op == "eq" and self._is_zero(gap):
+            return TRUE
         if atom.op == "eq" and (unwrapped := self._unwrapped(gap)) is not None:
             return self(eq(unwrapped, 0))
         units = [
@@ -167,6 +182,15 @@ class DigitNormaliser(Normaliser):
         _, high, low = found
         return self(high >= 0 if atom.op == "le" else eq(high, 0) & eq(low, 0))
 
+    def _is_nearer(self, term: Term, modulus: Term) -> bool:
+        """Whether the term is nearer to zero than the modulus is."""
+        room = combine(modulus, ONE, -1)
+        return all(self.ranges.is_natural(combine(room, term, sign)) for sign in (1, -1))
+
+    def _is_zero(self, gap: Term) -> bool:
+        moduli = {atom.args[1]: None for atom in poly_of(gap) if atom.op in ("mod", "smod")}
+        return any(self._is_nearer(gap, each) and self.congruent(gap, each) is ZERO for each in moduli)
+
     def _unwrapped(self, gap: Term) -> Term | None:
         """x - y for the gap between two residues, if that is nearer to zero than the modulus is."""
         if gap.op != "sum" or sorted(gap.data) != [-1, 1]:
@@ -174,10 +198,8 @@ class DigitNormaliser(Normaliser):
         one, other = gap.args
         if one.op != other.op or one.op not in ("mod", "smod") or one.args[1] is not other.args[1]:
             return None
-        modulus, exact = one.args[1], combine(one.args[0], other.args[0], -1)
-        room = combine(modulus, ONE, -1)
-        is_small = all(self.ranges.is_natural(combine(room, exact, sign)) for sign in (1, -1))
-        return exact if is_small else None
+        exact = combine(one.args[0], other.args[0], -1)
+        return exact if self._is_nearer(exact, one.args[1]) else None
 
     def _by_exponents(self, op: str, gap: Term) -> Term | None:
         """Compare two powers of two, or one and a constant, by their exponents."""

@@ -131,7 +131,9 @@ def _flatten(case: Case, natural: Term) -> list[Case]:
         inner = [m for arm in atom.args for m in poly_of(arm) if m is not ONE and m.op != "var"] * is_clamp
         if inner and case.normal.intervals.of(inner[0])[0] >= 0:
             return _flatten(case, inner[0])
-        if atom.op in CHOICES and not inner:
+        # Nor does any case take the clamp off a constant less some variables.
+        only_falls = is_clamp and all(c < 0 or m is ONE for arm in atom.args for m, c in poly_of(arm).items())
+        if atom.op in CHOICES and not inner and not only_falls:
             return arms(case, atom)
     name = variable("exponent")
     named = case.replacing({natural: name}, eq(natural, name))

@@ -6,14 +6,10 @@ from dataclasses import replace
 from ..terms.evaluate import evaluate
 from ..terms.term import (
     FALSE,
-    ONE,
     TRUE,
-    Role,
     Term,
     all_of,
     conjuncts,
-    const,
-    postorder,
     variables,
 )
 from .algebra import CaseSearch
@@ -21,40 +17,17 @@ from .answers import NORMAL, QUICK, THOROUGH, Answer, Budget, Method
 from .bitvectors import BitVectorEncoding, Unbounded
 from .context import iteration_bounds, simplify
 from .exhaustive import SCALAR_WORK, Space
-from .exponents import is_opaque
 from .intervals import Intervals, is_bounded
 from .normalise import Normaliser
 from .relaxation import Relaxation
 from .session import Session, Status
+from .shape import Shape
 from .walk import Walk
-from .widths import at_narrow_widths
+from .widths import at_any_width, at_narrow_widths
 
 __all__ = ["NORMAL", "QUICK", "THOROUGH", "Answer", "Budget", "Method", "Solver"]
 
-BITWISE_OPS = frozenset({"bitand", "bitor", "bitxor", "log2", "ctz"})
-# Rounds of lemmas before going by cases.
-FIRST_ROUNDS = 8
 NARROW_STEPS = 600_000
-
-
-def _is_about_bits(term: Term) -> bool:
-    return term.op in BITWISE_OPS or (term.op == "pow2" and bool(variables(term)))
-
-
-def _is_non_linear(term: Term) -> bool:
-    return term.op in ("product", "choose", "pow2") or (
-        term.op in ("div", "mod") and term.args[1].op != "const"
-    )
-
-
-def _fixes_residue(part: Term) -> bool:
-    """Whether a normal literal says that a residue is some constant."""
-    atom = part.args[0] if part.op == "not" else part
-    if atom.op not in ("le", "eq") or atom.args[1].op != "mod":
-        return False
-    if atom.op == "eq":
-        return atom is part
-    return atom.args[0] is ONE and (atom is not part or atom.args[1].args[1] is const(2))
 
 
 class Solver:
@@ -76,46 +49,41 @@ class Solver:
         if normal is TRUE:
             return Answer(Status.SAT, Method.NORMALISE)
         guess = Answer(Status.UNKNOWN, Method.LINEAR)
-        for answer in self._climb(normal, simple, budget):
+        for answer in self._climb(formula, normal, simple, budget):
             if answer.status is not Status.UNKNOWN:
                 return answer
             guess = answer if answer.model else guess
         return guess
 
-    def _climb(self, normal: Term, simple: Term, budget: Budget) -> Iterator[Answer]:
-        nodes = list(postorder((simple,)))
-        has_bits = any(map(_is_about_bits, nodes))
-        is_symbolic = any(term.op == "var" and term.data.role is Role.WIDTH for term in nodes)
+    def _climb(self, formula: Term, normal: Term, simple: Term, budget: Budget) -> Iterator[Answer]:
+        shape = Shape(simple)
+        steps_left = 0 if shape.is_symbolic else budget.bit_vector_steps
         if budget.evaluations:
             yield self.exhaustive(normal, min(budget.evaluations, SCALAR_WORK // 20))
-        blasts_early = has_bits and not is_symbolic and budget.bit_vector_steps
-        if budget.case_work and (has_bits or any(map(_is_non_linear, nodes))):
+        if budget.case_work and not shape.is_linear:
             walk = Walk(normal)
-            needs_cases = (
-                has_bits
-                or sum(term.op == "pow2" for term in nodes) > 1
-                or any(map(_fixes_residue, conjuncts(simple)))
-            )
-            is_opaque_power = any(term.op == "pow2" and is_opaque(term.args[0]) for term in nodes)
-            rounds = NORMAL.rounds if is_opaque_power else 2 if needs_cases else FIRST_ROUNDS
-            first = replace(NORMAL, rounds=rounds)
+            first = replace(NORMAL, rounds=shape.promising_rounds)
             yield Relaxation(self.session, self.normal, simple).solve(first, walk.answer)
-            if blasts_early:
-                yield self.bit_vectors(normal, min(budget.bit_vector_steps, NORMAL.bit_vector_steps))
-            wants_narrow = is_symbolic
-            for answer in CaseSearch(self.session, normal, walk, budget).answers():
-                yield answer
-                if wants_narrow:
-                    wants_narrow = False
-                    yield self._narrow_model(normal, walk)
-            if budget.rounds > NORMAL.rounds:
+            general = at_any_width(formula) if shape.has_positions and not shape.is_symbolic else None
+            if general is not None:
+                yield from CaseSearch(self.session, walk, budget).answers(*general)
+            if steps_left and shape.has_bits:
+                yield self.bit_vectors(normal, min(steps_left, NORMAL.bit_vector_steps))
+                steps_left *= steps_left > NORMAL.bit_vector_steps
+            is_thorough = budget.rounds > NORMAL.rounds
+            if general is None or is_thorough:
+                for i, answer in enumerate(CaseSearch(self.session, walk, budget).answers(normal)):
+                    yield answer
+                    if i == 0 and shape.is_symbolic:
+                        yield self._narrow_model(normal, walk)
+            if is_thorough:
                 yield self.integers(normal, simple, budget)
         else:
             yield self.integers(normal, simple, budget)
         if budget.evaluations > SCALAR_WORK:
             yield self.exhaustive(normal, budget.evaluations)
-        if not is_symbolic and budget.bit_vector_steps > (NORMAL.bit_vector_steps if blasts_early else 0):
-            yield self.bit_vectors(normal, budget.bit_vector_steps)
+        if steps_left:
+            yield self.bit_vectors(normal, steps_left)
 
     def _bounded_part(self, normal: Term) -> tuple[Term, Intervals]:
         """The conjuncts whose variables all have bounds. If those cannot hold, nor can the whole."""

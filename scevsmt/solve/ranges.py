@@ -13,8 +13,10 @@ Ends = tuple[list[Term], list[Term]]
 
 
 class Ranges:
-    def __init__(self, normal: Callable[[Term], Term], intervals: Intervals) -> None:
-        self._normal, self._intervals = normal, intervals
+    def __init__(
+        self, normal: Callable[[Term], Term], intervals: Intervals, spend: Callable[[int], None]
+    ) -> None:
+        self._normal, self._intervals, self._spend = normal, intervals, spend
         self._known: dict[Term, bool] = {}
 
     def is_natural(self, term: Term) -> bool:
@@ -34,6 +36,7 @@ class Ranges:
         poly = poly_of(term)
         if low >= 0 or high < 0 or len(poly) > MAX_MONOMIALS:
             return low >= 0
+        self._spend(len(poly))
         atoms = {atom: None for monomial in poly for atom in factors(monomial)}
         # An atom's bounds are made of powers and of older atoms, so those go later.
         atom = max(atoms, key=lambda each: (each.op != "pow2", each.serial))

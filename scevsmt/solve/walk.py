@@ -29,7 +29,7 @@ class Walk:
 
     def answer(self, model: Model, method: Method) -> Answer:
         """`SAT` if the formula holds in the model or a walk from it ends well."""
-        values = {term: value for term, value in model.items() if term.op in ("var", "flag")}
+        values = {term: value for term, value in model.items() if term in self._unknowns}
         with suppress(OverflowError):
             if self._holds(values):
                 return Answer(Status.SAT, method, values)
@@ -47,17 +47,21 @@ class Walk:
         )
 
     @cached_property
+    def _unknowns(self) -> dict[Term, None]:
+        """The formula's variables and those of their limits, oldest first."""
+        own = [term for term in postorder((self._formula,)) if term.op in ("var", "flag")]
+        limits = [term.data.limit for term in own if term.data.limit is not None]
+        return dict.fromkeys(sorted([*own, *[t for t in postorder(limits) if t.op == "var"]], key=serial_of))
+
+    @cached_property
     def _landscape(self) -> "_Landscape":
-        return _Landscape(self._formula)
+        return _Landscape(self._formula, list(self._unknowns))
 
 
 class _Landscape:
-    def __init__(self, formula: Term) -> None:
-        self._random = Random(0)
+    def __init__(self, formula: Term, unknowns: list[Term]) -> None:
+        self._random, self._unknowns = Random(0), unknowns
         parts, nodes = conjuncts(formula), list(postorder((formula,)))
-        limits = [term.data.limit for term in nodes if term.op == "var" and term.data.limit is not None]
-        unknowns = [term for term in postorder((formula, *limits)) if term.op in ("var", "flag")]
-        self._unknowns = sorted(unknowns, key=serial_of)
         self._widths = [i for i, term in enumerate(self._unknowns) if term.data.role is Role.WIDTH]
         self._cost = len(nodes) + MOVE_WORK
         tests = [term for term in nodes if term.op in COMPARISONS]
