@@ -133,6 +133,17 @@ def test_poison_only_is_repaired(explained):
     assert ["`%a` is not poison"] in repairs(found)
 
 
+def test_not_zero_does_not_rule_out_poison(explained):
+    found = explained("""rule r
+      define void @f(iN noundef %x, iN %y) {
+      entry:
+        ret void
+      }
+      claim (%x /u %y) expandable at %entry""")
+    assert ["`%y` is not zero", "`%y` is not poison"] in repairs(found)
+    assert ["`%y` is not zero"] not in repairs(found)
+
+
 def test_each_conjunct_flag_and_bound_is_judged(explained):
     found = explained("""rule r
       forall %a, %b, %c : iN

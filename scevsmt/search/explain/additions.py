@@ -108,8 +108,12 @@ def _of_values(sketch: Sketch, parts: list[Expr]) -> Iterator[Change]:
             subject = (
                 "the stride" if [value] == strides else "the stride " * (value in strides) + _quoted(text)
             )
+            # SCEV's tests say nothing of a poison value, where a plain assumption would rule it out.
+            names = [function.definitions[part.data] for part in value.walk() if part.op == "name"]
+            unless = "" if all(each.promises.noundef for each in names) else f"poison({text}) or "
             for words, condition in _PROPERTIES.items():
-                yield Change("value", f"{subject} {words}", (sketch.assumption(condition.format(text)),))
+                assumed = sketch.assumption(unless + condition.format(text))
+                yield Change("value", f"{subject} {words}", (assumed,))
     for each in arguments:
         if not each.promises.noundef:
             yield Change(
