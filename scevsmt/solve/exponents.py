@@ -118,8 +118,8 @@ def flatten_exponent(case: Case) -> list[Case]:
         ):
             return [case.replacing({unknown: redeclared(unknown, None, unknown.data.low)})]
     for power in case.atoms("pow2"):
-        if power.args[0].op != "var":
-            return _flatten(case, power.args[0])
+        if power.args[0].op != "var" and (cases := _flatten(case, power.args[0])):
+            return cases
     return []
 
 
@@ -135,6 +135,9 @@ def _flatten(case: Case, natural: Term) -> list[Case]:
         only_falls = is_clamp and all(c < 0 or m is ONE for arm in atom.args for m, c in poly_of(arm).items())
         if atom.op in CHOICES and not inner and not only_falls:
             return arms(case, atom)
+    if exponent_of(natural) is not None:
+        # It may be a modulus elsewhere, which must stay spelt as a power of two.
+        return []
     name = variable("exponent")
     named = case.replacing({natural: name}, eq(natural, name))
     if natural.op != "mod" or is_opaque(natural):
