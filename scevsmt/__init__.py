@@ -23,18 +23,28 @@ if TYPE_CHECKING:
     from .jobs.saved import save as save
     from .jobs.strip_debug import strip_debug as strip_debug
     from .report import render as render
+    from .report.explanation import render_explanations as render_explanations
     from .report.structure import render_loops as render_loops
     from .results import Counterexample as Counterexample
     from .results import Report as Report
     from .results import Result as Result
     from .results import Verdict as Verdict
     from .results import Witness as Witness
+    from .search.explain.findings import Condition as Condition
+    from .search.explain.findings import Explanation as Explanation
+    from .search.explain.findings import Explanations as Explanations
+    from .search.explain.findings import Need as Need
+    from .search.explain.findings import Repair as Repair
+    from .search.explain.job import explain as explain
     from .search.reduce import Reduction as Reduction
     from .search.reduce import reduce as reduce
     from .search.reduce import reduce_text as reduce_text
     from .source import InputError as InputError
 
 _EXPORTS = {
+    "report.explanation": ("render_explanations",),
+    "search.explain.findings": ("Condition", "Explanation", "Explanations", "Need", "Repair"),
+    "search.explain.job": ("explain",),
     "expand.expansion": ("Expansion",),
     "jobs.expand": ("expand_expression",),
     "jobs.loops": ("loops", "Structure"),

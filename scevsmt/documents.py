@@ -51,7 +51,7 @@ def _counterexample(found: Counterexample) -> dict[str, Any]:
     }
 
 
-def _result(result: Result) -> dict[str, Any]:
+def result_to_json(result: Result) -> dict[str, Any]:
     found = result.counterexample
     return vars(result) | {
         "seconds": round(result.seconds, 6),
@@ -63,7 +63,7 @@ def report_to_json(report: Report) -> dict[str, Any]:
     return {
         "schema": SCHEMA,
         "versions": report.versions,
-        "results": [_result(result) for result in report.results],
+        "results": [result_to_json(result) for result in report.results],
         "summary": report.summary(),
         "errors": [
             {

@@ -339,3 +339,25 @@ done:
 """
     results = audit(ir, value("%twice", "(2 * %x)"), value("%twice", "(3 * %x)"))
     assert [result.verdict for result in results] == ["proved", "refuted"]
+
+
+def test_a_predicate_of_unknown_width_is_not_refuted_at_a_guessed_one(audit):
+    """The predicate is about the i2 value, though the only extension in the loop is from i3."""
+    ir = """\
+define void @f(i3 %other, i2 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i3 [ -2, %entry ], [ %next, %loop ]
+  %next = add i3 %i, 1
+  %unrelated = zext i3 %other to i5
+  %cut = trunc i3 %next to i2
+  %done = icmp sgt i2 %cut, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+"""
+    count = "Loop %loop: Predicated backedge-taken count is (2 + (sext i2 %n to i4))"
+    (result,) = audit(ir, count, " Predicates:", "    {-1,+,1}<%loop> Added Flags: <nssw>")
+    assert result.verdict in ("proved", "unknown")

@@ -8,7 +8,7 @@ import click
 
 from ..jobs.options import DEFAULT_TIMEOUT
 from ..source import InputError
-from .common import _seconds, complain
+from .common import complain, read_seconds
 
 text_or_json = click.option(
     "--format", type=click.Choice(("text", "json")), default="text", help="What to write to stdout."
@@ -25,7 +25,7 @@ timeout_option = click.option(
     "--timeout",
     default=DEFAULT_TIMEOUT,
     show_default=True,
-    callback=_seconds,
+    callback=read_seconds,
     metavar="SECONDS",
     help="The limit for each claim.",
 )

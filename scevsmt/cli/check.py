@@ -8,7 +8,9 @@ from ..source import MAX_WIDTH
 from .common import deciding_options, finish, with_progress
 
 
-def _widths(_context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]) -> list[int] | None:
+def read_widths(
+    _context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]
+) -> list[int] | None:
     words = [word.strip().removeprefix("i") for each in lists for word in each.split(",")]
     for word in words:
         if not (word.isascii() and word.isdigit() and 1 <= int(word[:9]) <= MAX_WIDTH):
@@ -24,7 +26,7 @@ def _widths(_context: click.Context, _parameter: click.Parameter, lists: tuple[s
     "--width",
     "widths",
     multiple=True,
-    callback=_widths,
+    callback=read_widths,
     metavar="N,...",
     help="Ask about these widths alone.",
 )

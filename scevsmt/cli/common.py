@@ -27,7 +27,7 @@ def _verdicts(_context: click.Context, _parameter: click.Parameter, lists: tuple
     return set(map(Verdict, words))
 
 
-def _seconds(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
+def read_seconds(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
     if not seconds > 0:
         raise click.BadParameter("expected a positive number of seconds")
     return seconds
@@ -50,7 +50,7 @@ def deciding_options(command: Command) -> Command:
             "--timeout",
             default=DEFAULT_TIMEOUT,
             show_default=True,
-            callback=_seconds,
+            callback=read_seconds,
             metavar="SECONDS",
             help="The limit for each claim.",
         ),

@@ -8,7 +8,7 @@ from ..report.explanation import render_explanations
 from ..results import Verdict
 from ..search.explain.job import explain
 from ..source import InputError
-from .check import _widths
+from .check import read_widths
 from .common import complain_of, deciding_options, with_progress, write_output
 
 
@@ -18,7 +18,7 @@ from .common import complain_of, deciding_options, with_progress, write_output
     "--width",
     "widths",
     multiple=True,
-    callback=_widths,
+    callback=read_widths,
     metavar="N,...",
     help="Ask about these widths alone.",
 )

@@ -10,7 +10,7 @@ from ..jobs.options import Options
 from ..report.hunt import progress_line, render_hunt
 from ..search.hunt.campaign import MAX_WIDTH, MIN_WIDTH, OPT_SECONDS, hunt
 from ..search.hunt.screen import Tally
-from .check import _widths
+from .check import read_widths
 from .common import complain, complain_of, scheduler_option, write_output
 
 LOG_SECONDS = 30
@@ -55,7 +55,12 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Which functions to write."
 )
 @click.option(
-    "--width", "widths", multiple=True, callback=_widths, metavar="N,...", help="The functions' main widths."
+    "--width",
+    "widths",
+    multiple=True,
+    callback=read_widths,
+    metavar="N,...",
+    help="The functions' main widths.",
 )
 @click.option(
     "--save",

@@ -77,7 +77,7 @@ def _check_rules(
     tasks = [
         _Task(rule, widths, options.timeout)
         for rule in rules
-        if any(map(options.selects, _families(rule.name)))
+        if any(map(options.selects, selecting_names(rule.name)))
     ]
     outcomes = run_tasks(
         _run, tasks, options, lambda task: (task.claim_lines() + 1) * task.timeout + GRACE_SECONDS
@@ -86,7 +86,7 @@ def _check_rules(
         if outcome is INTERRUPTED:
             report.interrupted = True
         elif isinstance(outcome, Lost):
-            report.results += _undecided(task.text, outcome.reason)
+            report.results += undecided_results(task.text, outcome.reason)
         elif isinstance(outcome, InputError):
             report.errors.append(outcome)
         else:
@@ -102,12 +102,12 @@ def _check_rules(
     return report
 
 
-def _families(name: str) -> list[str]:
+def selecting_names(name: str) -> list[str]:
     """A form such as `sum.signed` is also selected by its rule's name."""
     return [name.rsplit(".", parts)[0] for parts in range(name.count(".") + 1)]
 
 
-def _undecided(text: RuleText, reason: str) -> list[Result]:
+def undecided_results(text: RuleText, reason: str) -> list[Result]:
     with unit_of_work():
         rule = read_rule(text)
     file = text.header.file

@@ -25,9 +25,10 @@ from .sources import Unit
 _ORDER = ("exact-count", "exit-count", "symbolic-max", "max-count", "predicated-count")
 
 
-# After this many claims have stood up to every effort, the function's others get less.
-# In a large function, only counts get it at all.
-PATIENCE = 2
+_COUNTS = ("count", "given")
+# Claims that stay open tend to share a reason, so after this many the function's others get less effort.
+# In a large function only counts get the most.
+PATIENCE, SEARCHES = 2, 4
 
 
 @dataclass
@@ -55,11 +56,15 @@ class FunctionAudit:
             # What was not asked about may be the missing lemma.
             self._decide_all([claim for claim in self._printed if claim.kind in _ORDER])
             self._prove_phis_together()
-        patience, is_small = PATIENCE, len(self._unit.ir) <= SMALL_FUNCTION
-        for statement in self._open():
-            is_worth_it = patience > 0 and (is_small or statement.op in ("count", "given"))
-            self._decide(statement, Effort.FULL if is_worth_it else Effort.SEARCH)
-            patience -= self._decisions[statement].verdict in UNDECIDED
+        is_small, misses = len(self._unit.ir) <= SMALL_FUNCTION, 0
+        for statement in sorted(self._open(), key=lambda each: each.op not in _COUNTS):
+            effort = (
+                Effort.SEARCH if is_small or misses < SEARCHES or statement.op in _COUNTS else Effort.SAMPLE
+            )
+            if misses < PATIENCE and (is_small or statement.op in _COUNTS):
+                effort = Effort.FULL
+            self._decide(statement, effort)
+            misses += self._decisions[statement].verdict in UNDECIDED
         return self.report()
 
     def _open(self) -> list[Expr]:
@@ -125,6 +130,11 @@ class FunctionAudit:
             self._decisions.get(each) or Decision(Verdict.UNKNOWN, reason=otherwise)
             for each in claim.readings
         ]
+        for statement in claim.unlikely:
+            if all(decision.counterexample for decision in decisions):
+                if statement not in self._decisions:
+                    self._decide(statement, Effort.SEARCH)
+                decisions.append(self._decisions[statement])
         verdicts = {decision.verdict for decision in decisions}
         if not decisions:
             decision = Decision(Verdict.UNSUPPORTED, reason=claim.problem)
@@ -135,7 +145,7 @@ class FunctionAudit:
                 Verdict.UNKNOWN, reason="the line can be read in several ways, whose verdicts differ"
             )
         found, widths = decision.counterexample, []
-        for statement, each in zip(claim.readings, decisions):
+        for statement, each in zip(claim.readings + claim.unlikely, decisions):
             if each is decision:
                 widths = own_widths(self._setting, claim.claim(statement))
                 found = found and replace(found, source=self._rule(statement))

@@ -9,16 +9,16 @@ from ..ir.function import Function
 from ..ir.module import NAME
 from ..ir.widths import Width
 from ..scev.claims import Claim, Count
-from ..scev.expr import CASTS, COMPARISONS, Expr, conjunction
+from ..scev.expr import COMPARISONS, Expr, conjunction
 from ..scev.notation import Notation
 from ..scev.printing import show
 from ..scev.typing import Typer
-from ..semantics.calls import intrinsic_of
 from ..source import InputError, Line
 from .filecheck import WILDCARD
+from .open_widths import count_widths, predicate_widths
 from .printer import OR_ZERO, Entry, LoopEntry, Unreadable, ValueEntry
 
-MAX_READINGS = 8
+MAX_READINGS = 130
 _FIELD = re.compile(r'"[^"]*"|(?:^|(?<=[\s' + WILDCARD + r"]))(U:|S:|-->|Exits:|LoopDispositions:)")
 # An IR constant is a leaf named by its text, in which the module's upgrade has made pointers opaque.
 _TYPED_POINTER = re.compile(r"(?<=[( ])(?:\[[^][\"]*\]|i\d+|float|double)\*+(?=[ )])")
@@ -33,7 +33,8 @@ _NOTHING = frozenset({"full-set", "<<Unknown>>", "", WILDCARD})
 class Printed:
     """One claim of one printed line. `slot` tells it from the others of its kind about its subject.
 
-    It has several `readings` where the text leaves a width open, and none if it cannot be read.
+    It has several `readings` where the text leaves a width open, and none if it cannot be read. To be
+    refuted, it must fail under the `unlikely` ones too.
     """
 
     kind: str
@@ -43,6 +44,7 @@ class Printed:
     line: Line
     readings: tuple[Expr, ...] = ()
     problem: str | None = None
+    unlikely: tuple[Expr, ...] = ()
 
     def claim(self, statement: Expr) -> Claim:
         return Claim(self.kind, self.subject, self.text, statement)
@@ -59,6 +61,7 @@ class ClaimReader:
         self._parsed: dict[str, Expr] = {}
         self._flagged: dict[Expr, list[tuple[str, Expr]]] = {}
         self._values: list[Expr] = []
+        self._is_open = self._every_width = False
 
     @staticmethod
     def _no_width(expr: Expr) -> Width:
@@ -172,7 +175,20 @@ class ClaimReader:
                 statement = Expr(word.lower(), (self._typed(value, width).without_flags(),), loop)
                 yield Printed("disposition", claim.subject, loop, f"{loop}: {word}", claim.line, (statement,))
 
-    def _loop_claims(self, entry: LoopEntry) -> Iterator[Printed]:
+    def _loop_claims(self, entry: LoopEntry) -> list[Printed]:
+        self._is_open = self._every_width = False
+        likely = list(self._count_claims(entry))
+        if not self._is_open or not likely[0].readings:
+            return likely
+        self._every_width = True
+        return [
+            replace(claim, unlikely=tuple(each for each in other.readings if each not in claim.readings))
+            if other.readings
+            else other
+            for claim, other in zip(likely, self._count_claims(entry))
+        ]
+
+    def _count_claims(self, entry: LoopEntry) -> Iterator[Printed]:
         kind = (
             "exit-count" if entry.exit and entry.what == "exact" else _KINDS.get(entry.what, "trip-multiple")
         )
@@ -273,36 +289,9 @@ class ClaimReader:
             return [self._typed(text, None)]
         if parsed.op == "const" and parsed.data >= 0:
             return [self._typed(text, max(parsed.data.bit_length(), 1))]
-        # From release 19 the constant maximum has a type, which is the count's.
-        maxima = [
-            e.text for e in self._entries if isinstance(e, LoopEntry) and (e.loop, e.what) == (loop, "max")
-        ]
-        stated = [int(match[1]) for text in maxima if (match := re.match(r"i(\d+) ", text))]
-        single = len(self._function.flow.loops[loop].exiting) == 1
-        return [
-            self._typed(text, width)
-            for width in self._fitting(parsed, stated[:single] or self._tested_widths(loop))
-        ]
-
-    @staticmethod
-    def _fitting(expr: Expr, widths: list[int]) -> list[int]:
-        """Literals are printed signed, which rules out the widths that they do not fit."""
-        literals = [part.data for part in expr.walk() if part.op == "const" and part.width is None]
-        least = max(((~value if value < 0 else value).bit_length() + 1 for value in literals), default=1)
-        fitting = sorted({width for width in widths if width >= max(least, 2)})
-        if not fitting:
-            raise InputError("its width cannot be told")
-        return fitting
-
-    def _tested_widths(self, loop: str) -> list[int]:
-        """The widths of all that the loop's exit tests are computed from."""
-        function, blocks = self._function, self._function.flow.loops[loop].blocks
-        found = [function.blocks[label].terminator for label in function.flow.loops[loop].exiting]
-        for each in found:
-            if each.op not in ("load", "call") or intrinsic_of(each):
-                sources = [function.definitions[operand.name] for operand in each.operands if operand.name]
-                found += [source for source in sources if source not in found and each.block in blocks]
-        return [each.width for each in found if isinstance(each.width, int)]
+        self._is_open = True
+        widths = count_widths(parsed, self._function, loop, self._entries, self._every_width)
+        return [self._typed(text, width) for width in widths]
 
     def _predicate(self, text: str, loop: str) -> list[Expr]:
         """The predicate at each width that it could have."""
@@ -320,24 +309,6 @@ class ClaimReader:
         if self._typer.natural_width(parsed) is not None:
             widths = [self._typer.natural_width(parsed)]
         else:
-            widths = list(self._fitting(parsed, self._extended_widths(parsed, loop)))
+            self._is_open = True
+            widths = list(predicate_widths(parsed, self._function, loop, self._values, self._every_width))
         return [Expr("flags", (self._typer(parsed, width),)) for width in widths]
-
-    def _extended_widths(self, recurrence: Expr, loop: str) -> list[int]:
-        """A wrap predicate is there to take an extension off a recurrence, or off a phi that is cut."""
-        spelling = show(recurrence.without_flags())
-        extended = [
-            part.args[0] for value in self._values for part in value.walk() if part.op in ("zext", "sext")
-        ]
-        same = [
-            each.width for each in extended if each.op == "rec" and show(each.without_flags()) == spelling
-        ]
-        cut = [each.width for each in extended if each.op in CASTS]
-        blocks = [self._function.blocks[label] for label in self._function.flow.loops[loop].blocks]
-        casts = [
-            each.operands[0].width
-            for block in blocks
-            for each in block.instructions
-            if each.op in ("zext", "sext")
-        ]
-        return [width for width in same or cut + casts or self._tested_widths(loop) if isinstance(width, int)]

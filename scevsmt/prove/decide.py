@@ -30,6 +30,7 @@ _COMMON_WIDTHS = (16, 32, 64, 128)
 
 class Effort(Enum):
     CHEAP_PROOFS = "only the cheap proofs"
+    SAMPLE = "the cheap proofs, and a few runs"
     SEARCH = "the cheap proofs, and a search for a failing run"
     FULL = "everything"
 
@@ -79,6 +80,7 @@ class _Decider:
         self._is_lemma = statement.op not in ("exit-value", "multiple")
         self._is_listed = not any(case.parameters for case in setting.cases)
         self._exhausted: set[WidthCase] = set()
+        self._effort = Effort.FULL
         self._guesses: list[WidthCase] = []
         self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
 
@@ -90,6 +92,7 @@ class _Decider:
         return [] if self._is_refuted else [case for case in self._setting.cases if case not in self._proved]
 
     def decide(self, effort: Effort) -> Decision:
+        self._effort = effort
         # Proofs and searches take turns, each dearer than the last.
         for runs, shallow in ((FIRST_RUNS, True), (SECOND_RUNS, False)):
             self._run_narrow_widths(runs)
@@ -279,9 +282,10 @@ class _Decider:
             for witness in self._setting.witnesses[-REUSED_WITNESSES:]:
                 if witness.widths == case.widths and not search.is_refuted:
                     search.attempt(witness, to_the_end=True)
-            search.sample(0 if search.is_refuted else SAMPLED_RUNS)
+            runs = SAMPLED_RUNS // 5 if self._effort is Effort.SAMPLE else SAMPLED_RUNS
+            search.sample(0 if search.is_refuted else runs)
             search.shrink()
-        for strong in (True, False):
+        for strong in () if self._effort is Effort.SAMPLE else (True, False):
             if not search.is_refuted and (strong or not (search.best or self._found)):
                 before = search.best
                 search_by_models(obligations, search, budget, strong)

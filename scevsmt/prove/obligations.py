@@ -38,6 +38,7 @@ SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
 LARGE_FORMULA, HUGE_FORMULA = 500, 1200
 FEW_ITERATIONS = 3
+MAX_UNROLLED_SIZE = 1500
 NEARBY = Scope()
 ONE_STEP = Scope(hops=1, induction=True, unfolds_phis=False)
 PHIS = Scope(hops=2, induction=True, exact_merges=False, follows_tests=False)
@@ -149,7 +150,10 @@ class Obligations:
             count = probe.statement.args[0].data
         if count is None or not 0 <= count < MAX_UNROLLED:
             count = FEW_ITERATIONS if self.is_small and self.run.flow.loops else None
-        if count is not None and (self.is_small or count <= FEW_ITERATIONS):
+        body = sum(len(self.run.function.blocks[label].instructions) for label in loop.blocks) if loop else 0
+        if count is not None and (
+            self.is_small or count <= FEW_ITERATIONS or 0 < body * count <= MAX_UNROLLED_SIZE
+        ):
             yield replace(LOOK_AHEAD, unrolled=max(count, 1), max_facts=150 + 8 * count)
 
     def decide(self, formula: Term, budget: Budget) -> Answer:

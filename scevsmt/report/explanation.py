@@ -4,7 +4,7 @@ import json
 from textwrap import indent
 from typing import Any
 
-from ..documents import _result, report_to_json
+from ..documents import report_to_json, result_to_json
 from ..results import Result, Verdict, spell_widths
 from ..search.explain.findings import Condition, Explanation, Explanations, Need
 from ..search.explain.removals import lacking
@@ -23,9 +23,10 @@ def render_explanations(report: Explanations, format: str = "text") -> str:
 
 def _to_json(explanation: Explanation) -> dict[str, Any]:
     return vars(explanation) | {
-        "results": list(map(_result, explanation.results)),
+        "results": list(map(result_to_json, explanation.results)),
         "conditions": [
-            vars(each) | {"failures": list(map(_result, each.failures))} for each in explanation.conditions
+            vars(each) | {"failures": list(map(result_to_json, each.failures))}
+            for each in explanation.conditions
         ],
         "repairs": list(map(vars, explanation.repairs)),
     }

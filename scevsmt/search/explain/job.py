@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...jobs.check import _families, _undecided, check_rule, read_outlines
+from ...jobs.check import check_rule, read_outlines, selecting_names, undecided_results
 from ...jobs.inputs import Paths
 from ...jobs.options import Options
 from ...jobs.outcome import versions
@@ -40,7 +40,9 @@ def explain(
     if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
         raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
     options, report = options or Options(), Explanations(versions=versions(), command="explain")
-    rules = [rule for rule in read_outlines(paths, report) if any(map(options.selects, _families(rule.name)))]
+    rules = [
+        rule for rule in read_outlines(paths, report) if any(map(options.selects, selecting_names(rule.name)))
+    ]
     tasks = [_Task(rule, widths, options.timeout) for rule in rules]
     outcomes = run_tasks(_run, tasks, options, lambda task: 3 * task.seconds + GRACE_SECONDS)
     for rule, outcome in zip(rules, outcomes):
@@ -49,7 +51,7 @@ def explain(
         elif isinstance(outcome, InputError):
             report.errors.append(outcome)
         elif isinstance(outcome, Lost):
-            results = _undecided(rule, outcome.reason)
+            results = undecided_results(rule, outcome.reason)
             report.explanations.append(Explanation(rule.header.file, rule.header.number, rule.name, results))
         elif outcome.results:
             report.explanations.append(outcome)

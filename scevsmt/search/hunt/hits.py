@@ -57,7 +57,7 @@ class Trial(FunctionAudit):
     def _refutes(self, claim: Printed, witness: Witness) -> Machine | None:
         """Under every reading, as an audit demands."""
         setting, machine = self._setting, None
-        for statement in claim.readings:
+        for statement in claim.readings + claim.unlikely:
             program = setting.program(WidthCase(), probes_of(statement, setting.scopes))
             machine, used = run(program, witness, NARROW_RUN), witness
             failure = machine.failure
