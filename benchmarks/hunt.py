@@ -39,6 +39,8 @@ def hunt_rate(target, seed, functions):
                 seen.add(finding.cause)
                 print(f"{cpu_seconds() - start:6.1f} s  {finding.cause}  {finding.known or ''}", flush=True)
     print(ledger.tally)
+    for finding in ledger.findings(known):
+        print(f"\n{finding.cause}: {finding.hits} hits; {finding.result.title}\n{finding.ir}", flush=True)
     return functions / (cpu_seconds() - start)
 
 

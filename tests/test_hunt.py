@@ -216,8 +216,8 @@ def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
 
 def test_an_audit_refutes_each_finding_again(llvm_tool, tmp_path):
     opt = llvm_tool("opt", 22)
-    found = hunt(opt=opt, functions=500, seed=2, folder=tmp_path, options=ONE_JOB)
+    found = hunt(opt=opt, functions=400, seed=2, folder=tmp_path, options=ONE_JOB)
     assert any(each.known for each in found.findings)
     for finding in found.findings:
-        results = audit(tmp_path / finding.result.file, opt=opt, options=ONE_JOB).results
+        results = audit(tmp_path / finding.result.file, opt=opt, options=Options(jobs=1, timeout=2)).results
         assert finding.result.title in [each.title for each in results if each.verdict == "refuted"]

@@ -73,6 +73,8 @@ def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: W
     if claim.kind in _COUNTS:
         test = _test_of(claim.subject, [claim] if claim.text.startswith("exit ") else claims, function)
         ending = ", left through a call" * (witness.stop is not None)
+        ending = ending or ", never left" * (machine.history[claim.subject][-1].count is None)
+        test += " in an inner loop" * (function.flow.loops[claim.subject].parent is not None)
         return f"{'predicated ' * (statement.op == 'given')}count with {test}{ending}"
     if claim.kind == "flag":
         flagged = statement.args[0]

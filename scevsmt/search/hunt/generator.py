@@ -77,7 +77,7 @@ class _Writer:
 
     def literal(self) -> str:
         """Constants recur, since LLVM reasons from expressions that are equal."""
-        if self.chance(0.8):
+        if self.chance(0.75):
             self.constants.append(str(constant(self.random, self.width)))
             return self.constants[-1]
         return self.pick(self.constants)
@@ -179,7 +179,7 @@ class _Writer:
         if self.chance(self.busy / 2):
             left = self.operation(left)
         others = [
-            each for each in (moving if self.chance(0.4) else ()) if each.split(".")[0] != left.split(".")[0]
+            each for each in (moving if self.chance(0.5) else ()) if each.split(".")[0] != left.split(".")[0]
         ]
         right = self.pick(others) if others else self.operand([each for each in fixed if each != left], 0.7)
         test = (
@@ -200,11 +200,12 @@ class _Writer:
         first, second = (stay, leave) if stays else (leave, stay)
         return f"br i1 {self.condition(moving, fixed, stays)}, label %{first}, label %{second}"
 
-    def stride(self, fixed: Sequence[str]) -> str:
+    def stride(self, fixed: Sequence[str], is_first: bool) -> str:
         if self.chance(0.35):
             return self.operand(fixed)
         size = 1 if self.chance(0.3) else self.random.randrange(1, 1 << self.width - 1)
-        return str(size if self.rises == self.chance(0.8) else -size)
+        self.constants.append(str(size if self.rises == self.chance(0.85 if is_first else 0.4) else -size))
+        return self.constants[-1]
 
     def guard(self) -> None:
         condition = self.condition(self.pool, self.pool)
@@ -236,7 +237,7 @@ class _Writer:
         roll = self.random.random()
         if roll < 0.8:
             op = "add" if roll < 0.74 else "sub"
-            return self.emit(self.arithmetic(op, phi, self.stride(fixed)), f"{phi}.next")
+            return self.emit(self.arithmetic(op, phi, self.stride(fixed, phi == phis[0])), f"{phi}.next")
         if roll < 0.85:
             return self.emit(self.arithmetic("add", phi, self.pick(phis)))
         if roll < 0.91:

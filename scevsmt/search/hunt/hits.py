@@ -40,6 +40,7 @@ class Hit:
     ir: str
     cause: str
     result: Result
+    is_reduced: bool = False
 
     @property
     def witness(self) -> Witness:
@@ -84,13 +85,15 @@ class Trial(FunctionAudit):
         return None
 
     def refuted_by(self, witness: Witness) -> tuple[str, Result] | None:
-        claims = {each.readings: each for each in roots_first(self._printed)}
-        return self.first_refuted((claim, witness) for claim in claims.values())
+        return self.first_refuted((claim, witness) for claim in roots_first(self._printed))
 
 
 def roots_first(claims: list[Printed]) -> list[Printed]:
     testable = [claim for claim in claims if claim.readings and claim.kind in ROOTS_FIRST]
-    return sorted(testable, key=lambda claim: (ROOTS_FIRST.index(claim.kind), len(claim.text)))
+    distinct: dict[object, Printed] = {}
+    for claim in sorted(testable, key=lambda claim: (ROOTS_FIRST.index(claim.kind), len(claim.text))):
+        distinct.setdefault(claim.readings, claim)
+    return list(distinct.values())
 
 
 def _refuted(target: Target, opt: Opt, ir: str, witness: Witness) -> tuple[str, Result] | None:

@@ -71,9 +71,8 @@ class Ledger:
         for cause, hit in (unexplained | self.smallest).items():
             name = next(safe_names(cause))
             result = replace(hit.result, file=f"{name}.ll", unit=name, cause=cause)
-            is_reduced = cause in self.smallest and result.kind not in FAILURES
             findings.append(
-                Finding(cause, result, hit.ir, hit.index, hits[cause], known.get(cause, []), is_reduced)
+                Finding(cause, result, hit.ir, hit.index, hits[cause], known.get(cause, []), hit.is_reduced)
             )
         return sorted(findings, key=lambda finding: (bool(finding.known), finding.cause))
 
@@ -91,7 +90,12 @@ class Folder:
 
     def write_state(self, ledger: Ledger) -> None:
         def stored(hit: Hit) -> dict[str, Any]:
-            return {"index": hit.index, "ir": hit.ir, "witness": witness_to_json(hit.witness)}
+            return {
+                "index": hit.index,
+                "ir": hit.ir,
+                "reduced": hit.is_reduced,
+                "witness": witness_to_json(hit.witness),
+            }
 
         state = vars(ledger) | {
             "settings": self._settings,
@@ -127,7 +131,7 @@ class Folder:
         def confirmed(stored: list[dict[str, Any]]) -> list[Hit]:
             with unit_of_work():
                 hits = [retried(target, e["index"], e["ir"], witness_from_json(e["witness"])) for e in stored]
-            return [hit for hit in hits if hit is not None]
+            return [replace(hit, is_reduced=each["reduced"]) for hit, each in zip(hits, stored) if hit]
 
         try:
             state = json.loads(read_text(path))

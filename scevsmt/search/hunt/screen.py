@@ -1,9 +1,6 @@
 """One batch: many functions through one `opt`, and their claims through the lanes."""
 
-import re
 import time
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -14,7 +11,7 @@ from ...jobs.workers import unit_of_work
 from ...llvm.claims import ClaimReader, Printed
 from ...llvm.modules import canonical_text, module_of
 from ...llvm.opt import OptFailed
-from ...llvm.printer import Entry, LoopEntry, ValueEntry
+from ...llvm.printer import Entry
 from ...results import Witness
 from ...scev.scope import Scopes
 from ...semantics.probes import Probe, probes_of
@@ -22,14 +19,11 @@ from ...semantics.state import Unsupported
 from ...source import InputError, split_lines
 from .hits import Hit, Trial, base_is_right, failure_hit, roots_first
 from .lanes import Lanes
+from .novelty import Novelty
 from .target import FILE, Target
 
-# How often a batch checks lines that differ only in their numbers.
-REPEATS = 1
 MAX_SUSPECTS = 3
 MAX_FAILURES = 2
-_NUMBERS = re.compile(r"-?\d+|%[\w.]+")
-_SAYS_NOTHING = re.compile(r"%[\w.]+ U: full-set S: full-set\s*(Exits: <<Unknown>>)?\s*$")
 
 
 class Case(NamedTuple):
@@ -78,7 +72,7 @@ def _probes(claim: Printed, scopes: Scopes) -> list[Probe]:
 class _Screen:
     def __init__(self, target: Target, seconds: float) -> None:
         self._target, self._deadline = target, time.monotonic() + seconds
-        self._seen: Counter[str] = Counter()
+        self._novelty = Novelty()
         self._failures = 0
         self.outcome = Screened()
 
@@ -86,36 +80,14 @@ class _Screen:
         self.outcome.is_whole &= time.monotonic() < self._deadline
         return not self.outcome.is_whole
 
-    def _news(self, entries: list[Entry]) -> Iterator[Entry]:
-        """Every count, since its constants matter, and the values whose shape the batch has seldom seen."""
-        exact = {
-            (each.loop, each.text)
-            for each in entries
-            if isinstance(each, LoopEntry)
-            and each.what == "exact"
-            and each.predicates is None
-            and each.exit is None
-        }
-        for entry in entries:
-            if isinstance(entry, LoopEntry):
-                is_implied = entry.what == "symbolic max" and (entry.loop, entry.text) in exact
-                if not is_implied and (entry.what, entry.text) != ("multiple", "1"):
-                    yield entry
-            elif isinstance(entry, ValueEntry):
-                text = entry.text.partition("LoopDispositions:")[0]
-                if not _SAYS_NOTHING.match(text):
-                    self._seen[shape := _NUMBERS.sub("", text)] += 1
-                    if self._seen[shape] <= REPEATS:
-                        yield ValueEntry(entry.line, entry.instruction, text)
-
     def _suspects(self, module: Module, name: str, entries: list[Entry]) -> list[Witness]:
         function = read_function(module, name)
-        claims = {each.readings: each for each in roots_first(ClaimReader(function, entries).read())}
+        claims = roots_first(ClaimReader(function, entries).read())
         if not claims:
             return []
         lanes, scopes, witnesses = Lanes(function), Scopes(function), []
         self.outcome.tally.checked += 1
-        for claim in claims.values():
+        for claim in claims:
             with suppress(InputError, Unsupported):
                 found = [lanes.failing_inputs(probe) for probe in _probes(claim, scopes)]
                 self.outcome.tally.claims += 1
@@ -162,7 +134,7 @@ class _Screen:
             self.outcome.tally.functions += 1
             entries = printed.get(case.name, [])
             try:
-                news = list(self._news(entries))
+                news = self._novelty.of(entries)
                 if news and (witnesses := self._suspects(module, case.name, news)):
                     self._keep(self._confirmed(case, entries, witnesses))
             except (InputError, Unsupported):

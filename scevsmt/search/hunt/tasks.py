@@ -1,5 +1,6 @@
 """What a worker is asked to do."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,9 @@ from .mutator import Original, mutate
 from .screen import Case, Screened, screen
 from .target import FILE, Target
 
+CLAIM_SECONDS = 3.0
 KNOWN_BUGS = "bugs.scev"
+_INTRINSIC_CALL = re.compile(r"call (.*?) (@llvm\.[\w.]+)\((.+)\)")
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,13 @@ def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
             kind=hit.result.kind,
             opt_args=target.arguments,
             seconds=seconds,
-            options=Options(timeout=min(target.timeout, 1.0)),
+            options=Options(timeout=min(target.timeout, CLAIM_SECONDS)),
         )
         for result in reduction.report.results:
             assert result.counterexample is not None
             with unit_of_work():
-                return retried(target, hit.index, reduction.ir, result.counterexample.witness) or hit
+                if smaller := retried(target, hit.index, reduction.ir, result.counterexample.witness):
+                    return replace(smaller, is_reduced=True)
     return hit
 
 
@@ -78,4 +82,9 @@ def known_causes(target: Target) -> dict[str, list[str]]:
 def _ir_of(rule: str) -> str:
     lines = [line.strip() for line in rule.splitlines()[1:]]
     statements = ("about ", "source ", "expect ", "claim ", "let ")
-    return "\n".join(line for line in lines if not line.startswith(statements)) + "\n"
+    ir = "\n".join(line for line in lines if not line.startswith(statements)) + "\n"
+    # A rule need not declare the intrinsics that it calls, but an old release needs them.
+    for result, name, arguments in _INTRINSIC_CALL.findall(ir):
+        if f"declare {result} {name}(" not in ir:
+            ir += f"declare {result} {name}({', '.join(each.split()[0] for each in arguments.split(','))})\n"
+    return ir
