@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .search.explain.findings import Need as Need
     from .search.explain.findings import Repair as Repair
     from .search.explain.job import explain as explain
+    from .search.hunt.campaign import hunt as hunt
     from .search.reduce import Reduction as Reduction
     from .search.reduce import reduce as reduce
     from .search.reduce import reduce_text as reduce_text
@@ -59,6 +60,7 @@ _EXPORTS = {
     "jobs.saved": ("save",),
     "report": ("render",),
     "results": ("Counterexample", "Report", "Result", "Verdict", "Witness"),
+    "search.hunt.campaign": ("hunt",),
     "source": ("InputError",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

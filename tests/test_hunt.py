@@ -11,7 +11,7 @@ from itertools import product
 import pytest
 from conftest import ROOT
 
-from scevsmt import Options, audit
+from scevsmt import Options, audit, hunt
 from scevsmt.interpret.machine import Ending, run
 from scevsmt.interpret.program import Program
 from scevsmt.ir.module import Module
@@ -22,7 +22,6 @@ from scevsmt.llvm.opt import find_opt
 from scevsmt.llvm.printer import LoopEntry, ValueEntry
 from scevsmt.results import Witness
 from scevsmt.scev.scope import Scopes
-from scevsmt.search.hunt.campaign import hunt
 from scevsmt.search.hunt.generator import generate
 from scevsmt.search.hunt.lanes import Lanes
 from scevsmt.search.hunt.mutator import mutate, read_originals
@@ -132,6 +131,14 @@ def test_mutants_are_valid_and_varied(fake_opt, tmp_path):
     text = canonical_text(module_text(mutants), "mutants")
     assert all(word in text for word in ("i4", "i32", "nsw", "icmp sgt"))
     assert len({each.definition.partition("(")[2] for each in mutants}) > 150
+
+
+def test_a_file_with_nothing_to_mutate_is_an_error_only_alone(fake_opt, tmp_path):
+    (tmp_path / "empty.ll").write_text("define void @f() {\n  ret void\n}\n")
+    common = {"opt": fake_opt(bound=100), "functions": 2, "widths": [4], "options": ONE_JOB}
+    assert "no function that can be mutated" in str(hunt(tmp_path, **common).report.errors[0])
+    (tmp_path / "count.ll").write_text(COUNTER)
+    assert hunt(tmp_path, **common).report.errors == []
 
 
 def test_a_false_claim_about_a_mutant_is_reduced_and_reported(fake_opt, tmp_path, cli):

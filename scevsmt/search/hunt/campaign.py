@@ -164,6 +164,8 @@ def _read_originals(paths: Paths, target: Target, deadline: float, report: Repor
             originals += read_originals(file, target)
         except InputError as error:
             report.errors.append(error)
+    if not (originals or report.errors):
+        report.errors.append(InputError("nothing to check: these files have no function that can be mutated"))
     return originals
 
 

@@ -8,7 +8,6 @@ from random import Random
 
 from ...llvm.extract import extract_function
 from ...llvm.modules import module_of, read_source
-from ...source import InputError
 from .generator import BINARY, FLAGS, PREDICATES, constant
 from .target import Target
 
@@ -44,8 +43,6 @@ def read_originals(path: Path, target: Target) -> list[Original]:
         mentions = re.findall(rf"{re.escape(name)}(?![-\w$.])", "\n".join(lines))
         if len(mentions) == 1 and any(_changed(line, Random(0)) for line in lines[start:]):
             originals.append(Original(name, lines[:start], lines[start:]))
-    if not originals:
-        raise InputError("it has no function that can be mutated", file)
     return originals
 
 
