@@ -88,6 +88,8 @@ class Machine:
         self.ending: Ending | None = None
         self.reason = ""
         self.failure: Failure | None = None
+        # One entry for a failure that needs poison, if that came first, and one for a failure that does not.
+        self.calls_at_failures: list[int] = []
         self.accelerated = False
         self._cycle_states: dict[object, int] = {}
         # The blocks run since a loop was last due for skipping, after a first empty name.
@@ -213,6 +215,7 @@ class Machine:
         needs_poison = weak or any(part.op == "is-poison" for part in probe.statement.walk())
         if self.world.taint and needs_poison and not self.program.is_exact(probe, self.world.dropped):
             return
+        self.calls_at_failures.append(self.calls)
         self.failure = Failure(probe, bool(weak), self.snapshot(), self.calls)
 
     def exclude(self) -> None:

@@ -48,6 +48,11 @@ def check_text(text: str, *, widths: Sequence[int] | None = None, options: Optio
     return _check_rules(rules, widths, options or Options(), report)
 
 
+def require_widths(widths: Sequence[int] | None) -> None:
+    if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
+        raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
+
+
 def read_outlines(paths: Paths | None, report: Report) -> list[RuleText]:
     rules: list[RuleText] = []
     for path in find_files(catalogue() if paths is None else paths, (".scev",), report.errors):
@@ -71,8 +76,7 @@ class _Task:
 def _check_rules(
     rules: list[RuleText], widths: Sequence[int] | None, options: Options, report: Report
 ) -> Report:
-    if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
-        raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
+    require_widths(widths)
     report.versions = versions()
     tasks = [
         _Task(rule, widths, options.timeout)

@@ -30,7 +30,7 @@ _COMMON_WIDTHS = (16, 32, 64, 128)
 
 class Effort(Enum):
     CHEAP_PROOFS = "only the cheap proofs"
-    SAMPLE = "the cheap proofs, and a few runs"
+    SAMPLE = "a few runs, and no proof"
     SEARCH = "the cheap proofs, and a search for a failing run"
     FULL = "everything"
 
@@ -93,6 +93,10 @@ class _Decider:
 
     def decide(self, effort: Effort) -> Decision:
         self._effort = effort
+        if effort is Effort.SAMPLE:
+            for case in self._setting.cases:
+                self._refute(case, NORMAL)
+            return self._verdict()
         # Proofs and searches take turns, each dearer than the last.
         for runs, shallow in ((FIRST_RUNS, True), (SECOND_RUNS, False)):
             self._run_narrow_widths(runs)

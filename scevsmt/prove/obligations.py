@@ -199,7 +199,9 @@ class Obligations:
             for scope in self._scopes(probe, shallow):
                 # Earlier failures that need poison are not excluded by looking for a strong one.
                 formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
-                answer = self.decide(formula, budget)
+                # Looking ahead in a large function finds its proof at once, or not at all.
+                is_long_shot = scope.looks_ahead and not self.is_small and probe.statement.op != "count"
+                answer = self.decide(formula, QUICK if is_long_shot else budget)
                 if answer.status is Status.UNSAT:
                     method, is_local = max(method, answer.method), is_local and scope is NEARBY
                     break

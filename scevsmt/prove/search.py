@@ -74,9 +74,10 @@ class Search:
             rank = (failure.weak or machine.world.gave_poison, machine.ending is Ending.STOPPED, steps, size)
             if self.best is None or rank < self.best[0]:
                 self.best = rank, used
-        elif failure is not None and witness.stop is None and machine.calls > failure.calls:
+        elif failure is not None and witness.stop is None and machine.calls > machine.calls_at_failures[0]:
             # What went wrong after the failure does not count if a call ends the run first.
-            self.attempt(replace(machine.witness(), stop=failure.calls), seed, to_the_end)
+            stop = max(calls for calls in machine.calls_at_failures if calls < machine.calls)
+            self.attempt(replace(machine.witness(), stop=stop), seed, to_the_end)
         elif (
             failure is not None
             and not to_the_end

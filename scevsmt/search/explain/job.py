@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...jobs.check import check_rule, read_outlines, selecting_names, undecided_results
+from ...jobs.check import check_rule, read_outlines, require_widths, selecting_names, undecided_results
 from ...jobs.inputs import Paths
 from ...jobs.options import Options
 from ...jobs.outcome import versions
@@ -11,7 +11,7 @@ from ...jobs.workers import GRACE_SECONDS, INTERRUPTED, Lost, run_tasks, unit_of
 from ...results import Verdict
 from ...rules.outline import RuleText
 from ...rules.rule import read_rule
-from ...source import MAX_WIDTH, InputError
+from ...source import InputError
 from .clauses import keyword
 from .findings import Explanation, Explanations
 from .needs import find_needs
@@ -37,8 +37,7 @@ def explain(
 ) -> Explanations:
     """Say which conditions each proved rule needs, and which would repair each false one. The arguments are
     those of `check`. A rule's variants together get `options.timeout` for each of its claims."""
-    if widths is not None and not (widths and all(1 <= width <= MAX_WIDTH for width in widths)):
-        raise ValueError(f"widths must be from 1 up to the limit of {MAX_WIDTH} bits, not {list(widths)}")
+    require_widths(widths)
     options, report = options or Options(), Explanations(versions=versions(), command="explain")
     rules = [
         rule for rule in read_outlines(paths, report) if any(map(options.selects, selecting_names(rule.name)))
