@@ -30,7 +30,9 @@ Rank = tuple[bool, bool, int, int]
 class Search:
     """Keeps the best failing run so far: no poison, then an ordinary end, then few steps and small values."""
 
-    def __init__(self, program: Program, solver: Solver) -> None:
+    def __init__(self, program: Program, solver: Solver, too_long: list[Witness] | None = None) -> None:
+        """`too_long` collects the witnesses whose runs could be neither stepped nor skipped to their end."""
+        self._too_long = [] if too_long is None else too_long
         self.program, self._solver = program, solver
         self.best: tuple[Rank, Witness] | None = None
         self.saw_valid_run = False
@@ -58,11 +60,14 @@ class Search:
         self._solver.session.check_time()
         self.runs += 1
         to_the_end = to_the_end and self._exhausting_runs < EXHAUSTING_RUNS
+        to_the_end = to_the_end and witness not in self._too_long
         fuel, skip = (LONG_RUN, Accelerator(self._solver)) if to_the_end else (self._fuel, None)
         machine = run(self.program, witness, fuel, Improviser(seed), skip)
         assert machine.ending is not None
         failure = machine.failure
-        self._exhausting_runs += machine.steps > LONG_RUN
+        if machine.steps > LONG_RUN:
+            self._exhausting_runs += 1
+            self._too_long.append(witness)
         self.saw_valid_run |= machine.ending.is_valid or (machine.calls > 0 and not machine.world.taint)
         if machine.ending is Ending.INCONCLUSIVE and machine.reason:
             self.obstacle = self.obstacle or machine.reason

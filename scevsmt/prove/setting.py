@@ -45,6 +45,7 @@ class Setting:
             for probe in probes_of(each.statement, self.scopes, assumed=True)
         ]
         self.witnesses: list[Witness] = []
+        self._too_long: list[Witness] = []
         self._obligations: dict[WidthCase, Obligations] = {}
 
     @cached_property
@@ -64,4 +65,4 @@ class Setting:
         return Program(self.problem.function, case.widths, claim, self.assumptions)
 
     def search(self, case: WidthCase, probes: list[Probe]) -> Search:
-        return Search(self.program(case, probes), self.solver)
+        return Search(self.program(case, probes), self.solver, self._too_long)
