@@ -217,8 +217,9 @@ def test_a_wrong_call_is_named(cli, arguments, message):
 def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
     known = known_causes(Target(find_opt(llvm_tool("opt", 22)), None, (), 10))
     names = ["count-gt-rounding-overflow", "count-lt-abnormal-exit", "count-lt-moving-bound"]
-    names += ["count-unused-twin-phi", "flag-scope-abs-negation"]
-    assert len({cause for cause in known for name in names if name in known[cause]}) == 5
+    names += ["count-unused-twin-phi", "flag-scope-abs-negation", "flag-scope-exit-value"]
+    names += ["flag-finite-loop-compound-exit", "count-ne-inner-loop-hangs"]
+    assert len({cause for cause in known for name in names if name in known[cause]}) == len(names)
 
 
 def test_an_audit_refutes_each_finding_again(llvm_tool, tmp_path):

@@ -85,7 +85,7 @@ class _Dask(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("a scheduler needs Dask: pip install 'scevsmt[dask]'") from None
+            raise InputError("a scheduler needs Dask: install scevsmt with its `dask` extra") from None
         try:
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -78,6 +78,9 @@ def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: W
         return f"{'predicated ' * (statement.op == 'given')}count with {test}{ending}"
     if claim.kind == "flag":
         flagged = statement.args[0]
+        own, on_exit, _ = claim.line.text.partition("Exits:")
+        if on_exit and claim.text not in own:
+            return "flag of a value on exit"
         if flagged.op == "rec":
             return f"flag of a recurrence with {_test_of(flagged.data, claims, function)}"
         is_negation = flagged.op == "mul" and flagged.args[0].op == "const" and flagged.args[0].data == -1

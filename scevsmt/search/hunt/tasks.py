@@ -18,7 +18,7 @@ from .target import FILE, Target
 
 CLAIM_SECONDS = 3.0
 KNOWN_BUGS = "bugs.scev"
-_INTRINSIC_CALL = re.compile(r"call (.*?) (@llvm\.[\w.]+)\((.+)\)")
+_CALL = re.compile(r"call (.*?) (@[\w.]+)\((.*)\)")
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,9 @@ def _ir_of(rule: str) -> str:
     lines = [line.strip() for line in rule.splitlines()[1:]]
     statements = ("about ", "source ", "expect ", "claim ", "let ")
     ir = "\n".join(line for line in lines if not line.startswith(statements)) + "\n"
-    # A rule need not declare the intrinsics that it calls, but an old release needs them.
-    for result, name, arguments in _INTRINSIC_CALL.findall(ir):
+    # A rule need not declare what it calls, but `opt` needs the declarations.
+    for result, name, arguments in _CALL.findall(ir):
         if f"declare {result} {name}(" not in ir:
-            ir += f"declare {result} {name}({', '.join(each.split()[0] for each in arguments.split(','))})\n"
+            types = ", ".join(each.split()[0] for each in arguments.split(",") if each)
+            ir += f"declare {result} {name}({types})\n"
     return ir
