@@ -1,6 +1,6 @@
 """How fast `hunt` goes on one core, beside `opt` alone and `audit`, and when it finds each cause.
 
-Usage: python benchmarks/hunt.py [--opt PROGRAM] [--seed N] [--functions N]
+Usage: python -m benchmarks.hunt [--opt PROGRAM] [--seed N] [--functions N]
 Times are CPU seconds, with those of `opt`, so a busy machine changes them little.
 """
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .jobs.strip_debug import strip_debug as strip_debug
     from .report import render as render
     from .report.explanation import render_explanations as render_explanations
+    from .report.hunt import render_hunt as render_hunt
     from .report.structure import render_loops as render_loops
     from .results import Counterexample as Counterexample
     from .results import Report as Report
@@ -36,7 +37,9 @@ if TYPE_CHECKING:
     from .search.explain.findings import Need as Need
     from .search.explain.findings import Repair as Repair
     from .search.explain.job import explain as explain
+    from .search.hunt.campaign import Hunt as Hunt
     from .search.hunt.campaign import hunt as hunt
+    from .search.hunt.ledger import Finding as Finding
     from .search.reduce import Reduction as Reduction
     from .search.reduce import reduce as reduce
     from .search.reduce import reduce_text as reduce_text
@@ -60,7 +63,9 @@ _EXPORTS = {
     "jobs.saved": ("save",),
     "report": ("render",),
     "results": ("Counterexample", "Report", "Result", "Verdict", "Witness"),
-    "search.hunt.campaign": ("hunt",),
+    "search.hunt.campaign": ("Hunt", "hunt"),
+    "search.hunt.ledger": ("Finding",),
+    "report.hunt": ("render_hunt",),
     "source": ("InputError",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

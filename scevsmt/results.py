@@ -24,6 +24,8 @@ KINDS = (
     *("value", "predicated-value", "exit-value", "flag", "range", "disposition"),
     *("relation", "expandable", "refinement"),
 )
+# What `hunt` reports where `opt` gave no claims to decide.
+OPT_FAILURES = ("crash", "hang")
 UNDECIDED = frozenset({Verdict.UNKNOWN, Verdict.UNSUPPORTED})
 
 
@@ -97,6 +99,8 @@ class Result:
 
     def status(self, accepted: Collection[Verdict] = ()) -> int:
         """The exit status that this result alone would give."""
+        if self.kind in OPT_FAILURES:
+            return 1
         if self.verdict is self.expected:
             return 0
         if self.verdict in UNDECIDED or (

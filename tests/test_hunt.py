@@ -158,7 +158,7 @@ def test_a_failure_of_opt_is_narrowed_to_its_function(fake_opt, act, kind):
     (finding,) = found.findings
     assert (finding.result.kind, finding.index, found.tally.functions) == (kind, 7, 9)
     assert re.findall(r"define void (@\w+)", finding.ir) == ["@f7"]
-    assert found.report.exit_status() == 1
+    assert (finding.result.verdict, found.report.exit_status()) == ("unknown", 1)
 
 
 def test_what_the_base_also_gets_wrong_is_left_out(fake_opt):

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from textwrap import indent
 
 from ..documents import report_to_json
+from ..results import OPT_FAILURES
 from ..search.hunt.campaign import Hunt
-from ..search.hunt.hits import FAILURES
 from ..search.hunt.ledger import Finding
 from ..search.hunt.screen import Tally
 from .text import details
@@ -25,8 +25,8 @@ def _finding(finding: Finding) -> str:
     result = finding.result
     origin = f"{'reduced from ' * finding.is_reduced}function {finding.index}"
     hits = f"{plural(finding.hits, 'function')}; this is {origin}"
-    if result.kind in FAILURES and result.counterexample is not None:
-        text = f"{result.unit}: {result.counterexample.actual}\n  hits    {hits}"
+    if result.kind in OPT_FAILURES:
+        text = f"{result.unit}: {result.reason}\n  hits    {hits}"
     else:
         known = ", ".join(finding.known) or "no bug of the catalogue has this cause"
         about = f"{result.kind} of {result.subject}"
@@ -38,7 +38,8 @@ def render_hunt(hunt: Hunt, format: str = "text") -> str:
     if format == "json":
         document = report_to_json(hunt.report)
         for result, finding in zip(document["results"], hunt.findings):
-            result["counterexample"]["ir"] = finding.ir
+            was_run = finding.result.kind not in OPT_FAILURES
+            result["counterexample"] = (result["counterexample"] if was_run else {}) | {"ir": finding.ir}
             result |= {key: getattr(finding, key) for key in ("index", "hits", "known")}
             result["reduced"] = finding.is_reduced
         document["hunt"] = asdict(hunt.tally) | {"seed": hunt.seed, "seconds": round(hunt.seconds, 3)}

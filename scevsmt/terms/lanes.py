@@ -15,7 +15,7 @@ from .term import Term
 
 LANE_LIMIT = 1 << 50
 
-_TEMPLATES = TEMPLATES | {
+LANE_TEMPLATES = TEMPLATES | {
     "div": "np.where({1} == 0, 0, {0} // np.where({1} == 0, 1, {1}))",
     "mod": "np.where({1} == 0, {0}, {0} % np.where({1} == 0, 1, {1}))",
     "pow2": "np.left_shift(1, np.maximum({0}, 0))",
@@ -24,7 +24,7 @@ _TEMPLATES = TEMPLATES | {
     "ite": "np.where({0}, {1}, {2})",
     "not": "np.logical_not({0})",
 }
-_HELPERS = HELPERS | {
+LANE_HELPERS = HELPERS | {
     "np": np,
     "log2": lambda lanes: np.frexp(np.maximum(lanes, 1))[1].astype(np.int64) - 1,
     "min": lambda *args: reduce(np.minimum, args),
@@ -35,6 +35,6 @@ _HELPERS = HELPERS | {
 def compile_lanes(term: Term, inputs: Sequence[Term]) -> Callable[..., Any]:
     """A function from one array for each of `inputs` to the array of the term's values."""
     names = {variable: f"x{i}" for i, variable in enumerate(inputs)}
-    emitter = Emitter(names, _TEMPLATES, SEPARATORS | {"and": " & ", "or": " | "})
+    emitter = Emitter(names, LANE_TEMPLATES, SEPARATORS | {"and": " & ", "or": " | "})
     emitter.lines.append(f"return {emitter.source(term)}")
-    return emitter.function(", ".join(names.values()), _HELPERS)
+    return emitter.function(", ".join(names.values()), LANE_HELPERS)

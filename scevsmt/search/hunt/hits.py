@@ -18,7 +18,7 @@ from ...llvm.opt import Opt, OptFailed
 from ...llvm.printer import Entry
 from ...prove.decide import Decision
 from ...prove.search import NARROW_RUN
-from ...results import KINDS, Counterexample, Result, Trace, Verdict, Witness
+from ...results import KINDS, OPT_FAILURES, Counterexample, Result, Trace, Verdict, Witness
 from ...scev.width_cases import WidthCase
 from ...semantics.probes import probes_of
 from ...semantics.state import Unsupported
@@ -29,7 +29,6 @@ from .target import FILE, Target
 
 # Errors spread from counts to flags, and from both to the rest, so the first to fail is the likeliest root.
 ROOTS_FIRST = (*KINDS[: KINDS.index("value")], "flag", "value", "range", "exit-value")
-FAILURES = ("crash", "hang")
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,9 @@ def failure_hit(index: int, ir: str, name: str, error: OptFailed) -> Hit | None:
     if kind is None:
         return None
     found = Counterexample(Witness(), "an answer", error.cause, "", kind, "stepped", Trace())
-    result = Result(FILE, 0, title_of(name), kind, name, "opt ends normally", Verdict.REFUTED, method="opt")
+    result = Result(
+        FILE, 0, title_of(name), kind, name, "opt ends normally", Verdict.UNKNOWN, reason=error.cause
+    )
     assertion = re.search(r"(Assertion|LLVM ERROR|UNREACHABLE)[^;]*|SIG\w+$", error.cause)
     cause = f"{kind} of opt" + (f": {assertion[0]}" if assertion else "")
     return Hit(index, ir, cause, replace(result, counterexample=found))
@@ -120,7 +121,7 @@ def base_is_right(target: Target, hit: Hit) -> bool:
     if target.base is None:
         return True
     try:
-        if hit.result.kind in FAILURES:
+        if hit.result.kind in OPT_FAILURES:
             target.entries(hit.ir, target.base)
             return True
         return _refuted(target, target.base, hit.ir, hit.witness) is None

@@ -21,7 +21,7 @@ from ...terms.term import BOOLEAN_OPS, FALSE, TRUE, ZERO, Term, const, flag, var
 MAX_KERNELS = 20_000
 # What a kernel reads: `bits`, `poison`, `iteration` or `outside` of a name, or a `literal`.
 Key = tuple[str, Any]
-_TEMPLATES = lanes._TEMPLATES | {"smod": "(({0} + ({1} >> 1)) & ({1} - 1)) - ({1} >> 1)"}
+_TEMPLATES = lanes.LANE_TEMPLATES | {"smod": "(({0} + ({1} >> 1)) & ({1} - 1)) - ({1} >> 1)"}
 
 
 class Kernel(NamedTuple):
@@ -99,7 +99,7 @@ def _compiled(outputs: list[Term], state: _Inputs, is_wide: bool) -> Kernel:
     sources = ["None" if term is FALSE else emitter.source(term) for term in outputs]
     emitter.lines.append(f"return {', '.join(sources)},")
     if not is_wide:
-        return Kernel(emitter.function(parameters, lanes._HELPERS), list(reads))
+        return Kernel(emitter.function(parameters, lanes.LANE_HELPERS), list(reads))
     # Python's integers have no limit, so wide lanes are run one by one.
     scalar = emitter.function(parameters)
     each = np.frompyfunc(lambda *values: (*scalar(*values), None), len(names), len(outputs) + 1)

@@ -9,9 +9,9 @@ from typing import Any
 from ...documents import witness_from_json, witness_to_json
 from ...jobs.saved import safe_names, save, write_whole
 from ...jobs.workers import unit_of_work
-from ...results import Report, Result
+from ...results import OPT_FAILURES, Report, Result
 from ...source import InputError, read_text
-from .hits import FAILURES, Hit, retried
+from .hits import Hit, retried
 from .screen import Screened, Tally
 from .target import Target
 
@@ -109,7 +109,7 @@ class Folder:
         for finding in findings:
             if self._written.get(finding.cause) != finding.ir:
                 write_whole(self._path / finding.result.file, finding.ir)
-                if finding.result.kind not in FAILURES:
+                if finding.result.kind not in OPT_FAILURES:
                     self._remove(finding.result.unit, (".json",))
                     save(replace(heading, results=[finding.result]), self._path)
                 self._written[finding.cause] = finding.ir

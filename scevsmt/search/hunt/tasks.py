@@ -8,10 +8,11 @@ from ...jobs.check import catalogue
 from ...jobs.options import Options
 from ...jobs.saved import load
 from ...jobs.workers import unit_of_work
+from ...results import OPT_FAILURES
 from ...source import InputError
 from ..reduce import reduce_text
 from .generator import generate
-from .hits import FAILURES, Hit, retried
+from .hits import Hit, retried
 from .mutator import Original, mutate
 from .screen import Case, Screened, screen
 from .target import FILE, Target
@@ -45,7 +46,7 @@ def screen_batch(batch: Batch) -> Screened:
 def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
     """The hit as it is, if no smaller function fails in a way that counts."""
     target, hit, seconds = task
-    if hit.result.kind in FAILURES:
+    if hit.result.kind in OPT_FAILURES:
         return hit
     with suppress(InputError):
         reduction = reduce_text(
