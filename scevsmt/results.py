@@ -65,6 +65,7 @@ class Counterexample:
     trace: Trace
     notes: list[str] = field(default_factory=list)
     source: str = ""
+    blocks_run: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

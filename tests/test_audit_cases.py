@@ -59,3 +59,14 @@ def test_failures_with_one_cause_are_shown_once():
     assert "about   exact-count of %loop" in text
     assert "3 more claims with the same cause" in text
     assert "input.ll:4" in text
+
+
+def test_a_flag_that_fails_away_from_its_instruction_says_so():
+    report = audit(CASES / "bugs" / "flag-scope-gep-inbounds", "wrong.txt")
+    notes = {
+        result.subject: result.counterexample.notes for result in report.results if result.kind == "flag"
+    }
+    assert notes == {
+        "%in": ["The run never reaches %in: this fails elsewhere in the expression's scope."],
+        "%any": [],
+    }

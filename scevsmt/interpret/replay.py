@@ -41,6 +41,7 @@ def replay(program: Program, witness: Witness, solver: Solver) -> tuple[Verdict,
         "accelerated" if machine.accelerated else "stepped",
         machine.observer.table(),
         _notes(machine, failure),
+        blocks_run=frozenset(machine.visits),
     )
     return (
         Verdict.POISON_ONLY if failure.weak or machine.world.gave_poison else Verdict.REFUTED,

@@ -10,7 +10,7 @@ from ..llvm.compare import lost_claims, new_claims
 from ..prove.decide import Decision, Effort, decide
 from ..prove.obligations import SMALL_FUNCTION
 from ..prove.setting import Setting
-from ..results import UNDECIDED, LostClaim, Result, Verdict
+from ..results import UNDECIDED, Counterexample, LostClaim, Result, Verdict
 from ..scev.claims import Problem
 from ..scev.expr import Expr, conjunction
 from ..scev.printing import show
@@ -148,7 +148,7 @@ class FunctionAudit:
         for statement, each in zip(claim.readings + claim.unlikely, decisions):
             if each is decision:
                 widths = own_widths(self._setting, claim.claim(statement))
-                found = found and replace(found, source=self._rule(statement))
+                found = found and self._placed(replace(found, source=self._rule(statement)), claim)
                 break
         unit = self._unit
         # Shared work is counted once.
@@ -169,6 +169,15 @@ class FunctionAudit:
             location=unit.locations.get(claim.subject),
             printed=claim.line.text.strip() if found else None,
         )
+
+    def _placed(self, found: Counterexample, claim: Printed) -> Counterexample:
+        """Say so if a flag or a range fails in a run that never computes it on this line."""
+        instruction = self._function.definitions.get(claim.subject)
+        block = instruction.block if instruction else claim.subject
+        if claim.kind not in ("flag", "range") or block in found.blocks_run:
+            return found
+        note = f"The run never reaches {claim.subject}: this fails elsewhere in the expression's scope."
+        return replace(found, notes=[*found.notes, note])
 
     def _rule(self, statement: Expr) -> str:
         """The function and the claim, as a rule."""
