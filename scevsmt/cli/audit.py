@@ -4,7 +4,14 @@ import click
 
 from ..jobs.audit import audit
 from ..results import Verdict
-from .common import deciding_options, finish, with_progress
+from ._options import (
+    deciding_options,
+    opt_arg_option,
+)
+from .common import (
+    finish,
+    with_progress,
+)
 
 
 @click.command("audit")
@@ -13,7 +20,7 @@ from .common import deciding_options, finish, with_progress
 @click.option("--claims", metavar="FILE", help="Read the claims from a saved log of the printer.")
 @click.option("--checks", is_flag=True, help="Read the claims from each file's FileCheck lines.")
 @click.option("--base", metavar="PROGRAM", help="Keep only the claims that this opt does not make.")
-@click.option("--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option.")
+@opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first.")
 @click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
 @deciding_options

@@ -4,32 +4,19 @@ import click
 
 from ..jobs.check import check
 from ..results import Verdict
-from ..source import MAX_WIDTH
-from .common import deciding_options, finish, with_progress
-
-
-def read_widths(
-    _context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]
-) -> list[int] | None:
-    words = [word.strip().removeprefix("i") for each in lists for word in each.split(",")]
-    for word in words:
-        if not (word.isascii() and word.isdigit() and 1 <= int(word[:9]) <= MAX_WIDTH):
-            raise click.BadParameter(
-                f"expected widths from 1 up to the limit of {MAX_WIDTH}, such as 8,64; found {word!r}"
-            )
-    return [int(word) for word in words] or None
+from ._options import (
+    deciding_options,
+    width_option,
+)
+from .common import (
+    finish,
+    with_progress,
+)
 
 
 @click.command("check")
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@click.option(
-    "--width",
-    "widths",
-    multiple=True,
-    callback=read_widths,
-    metavar="N,...",
-    help="Ask about these widths alone.",
-)
+@width_option()
 @deciding_options
 def command(
     paths: tuple[str, ...],

@@ -1,91 +1,19 @@
-"""The options and the output that commands share."""
+"""The progress bar and the output that commands share."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import click
 
-from ..jobs.options import DEFAULT_TIMEOUT, Options
+from ..jobs.options import Options
 from ..jobs.saved import save
-from ..report import FORMATS, render
+from ..report import render
 from ..report.wording import printable
 from ..results import Report, Verdict
 from ..source import InputError
-
-Command = TypeVar("Command", bound=Callable[..., Any])
-_ACCEPTABLE = (Verdict.POISON_ONLY, Verdict.UNKNOWN, Verdict.UNSUPPORTED)
-
-
-def _verdicts(_context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]) -> set[Verdict]:
-    words = [word.strip() for each in lists for word in each.split(",")]
-    for word in words:
-        if word not in _ACCEPTABLE:
-            raise click.BadParameter(f"expected {', '.join(_ACCEPTABLE)}; found {word!r}")
-    return set(map(Verdict, words))
-
-
-def read_seconds(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
-    if not seconds > 0:
-        raise click.BadParameter("expected a positive number of seconds")
-    return seconds
-
-
-format_option = click.option(
-    "--format", type=click.Choice(FORMATS), default="text", help="What to write to stdout."
-)
-
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler, not on local ones."
-)
-
-
-def deciding_options(command: Command) -> Command:
-    """`--format`, `--filter`, `--save`, `--accept`, `--jobs`, `--timeout` and `--scheduler`."""
-    for option in (
-        scheduler_option,
-        click.option(
-            "--timeout",
-            default=DEFAULT_TIMEOUT,
-            show_default=True,
-            callback=read_seconds,
-            metavar="SECONDS",
-            help="The limit for each claim.",
-        ),
-        click.option(
-            "--jobs",
-            "-j",
-            type=click.IntRange(1),
-            metavar="N",
-            help="Workers. By default, one for each core.",
-        ),
-        click.option(
-            "--accept",
-            multiple=True,
-            callback=_verdicts,
-            metavar="VERDICT,...",
-            help="Exit with 0 for poison-only, unknown or unsupported.",
-        ),
-        click.option(
-            "--save",
-            "folder",
-            type=click.Path(file_okay=False, path_type=Path),
-            metavar="DIR",
-            help="Write each counterexample to DIR.",
-        ),
-        click.option(
-            "--filter",
-            "only",
-            multiple=True,
-            metavar="NAME",
-            help="Only rules or functions of this name; * and ? are wildcards.",
-        ),
-        format_option,
-    ):
-        command = option(command)
-    return command
 
 
 @contextmanager
@@ -127,13 +55,17 @@ def write_output(text: str) -> None:
         sys.exit(2)
 
 
-def publish(report: Report, format: str, folder: Path | None = None, everything: bool = False) -> None:
-    """Save the counterexamples, then write the report to stdout and the diagnostics to stderr."""
+def save_if_asked(report: Report, folder: Path | None) -> None:
     if folder is not None:
         try:
             save(report, folder)
         except InputError as error:
             report.errors.append(error)
+
+
+def publish(report: Report, format: str, folder: Path | None = None, everything: bool = False) -> None:
+    """Save the counterexamples, then write the report to stdout and the diagnostics to stderr."""
+    save_if_asked(report, folder)
     if report.results or format != "text" or not report.errors:
         write_output(render(report, format, everything))
     complain_of(report)
@@ -151,3 +83,12 @@ def finish(
 ) -> NoReturn:
     publish(report, format, folder, everything)
     sys.exit(report.exit_status(accepted))
+
+
+@contextmanager
+def exit_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        complain(error)
+        sys.exit(2)

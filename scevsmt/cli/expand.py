@@ -4,8 +4,15 @@ import click
 
 from ..jobs.expand import expand_expression
 from ..report.expansion import expansion_as_ir, expansion_as_json, refusal
-from ._plain import exit_on_bad_input, text_or_json, timeout_option
-from .common import complain, write_output
+from ._options import (
+    text_or_json,
+    timeout_option,
+)
+from .common import (
+    complain,
+    exit_on_bad_input,
+    write_output,
+)
 
 
 # An expression may start with a minus sign.

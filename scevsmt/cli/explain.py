@@ -3,25 +3,24 @@ from pathlib import Path
 
 import click
 
-from ..jobs.saved import save
 from ..report.explanation import render_explanations
 from ..results import Verdict
 from ..search.explain.job import explain
-from ..source import InputError
-from .check import read_widths
-from .common import complain_of, deciding_options, with_progress, write_output
+from ._options import (
+    deciding_options,
+    width_option,
+)
+from .common import (
+    complain_of,
+    save_if_asked,
+    with_progress,
+    write_output,
+)
 
 
 @click.command("explain")
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@click.option(
-    "--width",
-    "widths",
-    multiple=True,
-    callback=read_widths,
-    metavar="N,...",
-    help="Ask about these widths alone.",
-)
+@width_option()
 @deciding_options
 def command(
     paths: tuple[str, ...],
@@ -40,11 +39,7 @@ def command(
     """
     with with_progress(only, timeout, jobs, scheduler) as options:
         report = explain(paths or None, widths=widths, options=options)
-    if folder is not None:
-        try:
-            save(report, folder)
-        except InputError as error:
-            report.errors.append(error)
+    save_if_asked(report, folder)
     write_output(render_explanations(report, format))
     complain_of(report)
     sys.exit(report.exit_status(accept))

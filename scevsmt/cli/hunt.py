@@ -10,16 +10,21 @@ from ..jobs.options import Options
 from ..report.hunt import progress_line, render_hunt
 from ..search.hunt.campaign import MAX_WIDTH, MIN_WIDTH, OPT_SECONDS, hunt
 from ..search.hunt.screen import Tally
-from .check import read_widths
-from .common import complain, complain_of, scheduler_option, write_output
+from ._options import (
+    jobs_option,
+    opt_arg_option,
+    read_seconds,
+    scheduler_option,
+    text_or_json,
+    width_option,
+)
+from .common import (
+    complain,
+    complain_of,
+    write_output,
+)
 
 LOG_SECONDS = 30
-
-
-def _positive(_context: click.Context, _parameter: click.Parameter, seconds: float | None) -> float | None:
-    if seconds is not None and not seconds > 0:
-        raise click.BadParameter("expected a positive number of seconds")
-    return seconds
 
 
 @contextmanager
@@ -46,22 +51,18 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
 @click.option("--opt", metavar="PROGRAM", help="The opt to hunt in. By default, the newest on PATH.")
 @click.option("--base", metavar="PROGRAM", help="Report only what this opt gets right.")
-@click.option("--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option.")
+@opt_arg_option
 @click.option(
-    "--seconds", type=float, callback=_positive, help="The limit for the whole run. 60 without --functions."
+    "--seconds",
+    type=float,
+    callback=read_seconds,
+    help="The limit for the whole run. 60 without --functions.",
 )
 @click.option("--functions", type=click.IntRange(1), metavar="N", help="End after the first N functions.")
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Which functions to write."
 )
-@click.option(
-    "--width",
-    "widths",
-    multiple=True,
-    callback=read_widths,
-    metavar="N,...",
-    help="The functions' main widths.",
-)
+@width_option("The functions' main widths.")
 @click.option(
     "--save",
     "folder",
@@ -69,17 +70,13 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
     metavar="DIR",
     help="Write findings to DIR as they come, and resume the hunt that is saved there.",
 )
-@click.option(
-    "--format", type=click.Choice(["text", "json"]), default="text", help="What to write to stdout."
-)
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Workers. By default, one for each core."
-)
+@text_or_json
+@jobs_option
 @click.option(
     "--timeout",
     default=OPT_SECONDS,
     show_default=True,
-    callback=_positive,
+    callback=read_seconds,
     metavar="SECONDS",
     help="A run of opt that takes longer is a hang.",
 )

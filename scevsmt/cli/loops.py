@@ -4,8 +4,14 @@ from ..ir.regions import Definition
 from ..ir.small_graphs import check_nesting
 from ..jobs.loops import loops
 from ..report.structure import render_loops, render_nesting
-from ._plain import exit_on_bad_input, function_filter, text_or_json
-from .common import write_output
+from ._options import (
+    function_filter,
+    text_or_json,
+)
+from .common import (
+    exit_on_bad_input,
+    write_output,
+)
 
 
 @click.command("loops")

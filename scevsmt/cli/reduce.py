@@ -7,8 +7,16 @@ from ..jobs.saved import save
 from ..report.reduction import render_reduction
 from ..results import KINDS
 from ..search.reduce import DEFAULT_SECONDS, reduce
-from ._plain import exit_on_bad_input, function_filter, text_or_json, timeout_option
-from .common import write_output
+from ._options import (
+    function_filter,
+    opt_arg_option,
+    text_or_json,
+    timeout_option,
+)
+from .common import (
+    exit_on_bad_input,
+    write_output,
+)
 
 
 @click.command("reduce")
@@ -23,7 +31,7 @@ from .common import write_output
     help="The kind of claim, such as exact-count or flag. By default, the first that is refuted.",
 )
 @function_filter
-@click.option("--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option.")
+@opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first, once.")
 @click.option(
     "--seconds",

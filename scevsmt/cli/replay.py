@@ -3,7 +3,12 @@ import sys
 import click
 
 from ..jobs.replay import replay
-from .common import format_option, publish
+from ._options import (
+    format_option,
+)
+from .common import (
+    publish,
+)
 
 
 @click.command("replay")

@@ -1,8 +1,10 @@
 import click
 
 from ..jobs.strip_debug import strip_debug
-from ._plain import exit_on_bad_input
-from .common import write_output
+from .common import (
+    exit_on_bad_input,
+    write_output,
+)
 
 
 @click.command("strip-debug")

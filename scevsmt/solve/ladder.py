@@ -35,11 +35,6 @@ class Solver:
         self.session = Session()
         self.normal = Normaliser()
 
-    def refutes_cheaply(self, formula: Term) -> bool:
-        """Whether normalising alone shows that the formula cannot hold."""
-        normal = self.normal(formula)
-        return normal is FALSE or simplify(normal, self.normal) is FALSE
-
     def decide(self, formula: Term, budget: Budget) -> Answer:
         self.session.check_time()
         normal = self.normal(formula)
