@@ -47,6 +47,8 @@ def _counterexample(found: Counterexample) -> dict[str, Any]:
         "ending": found.ending,
         "replay": found.replay,
         "trace": asdict(found.trace),
+        "trace_after": found.trace_after and asdict(found.trace_after),
+        "diff": found.diff,
         "notes": found.notes,
     }
 

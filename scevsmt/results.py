@@ -54,7 +54,10 @@ class Trace:
 
 @dataclass(frozen=True)
 class Counterexample:
-    """A witness that the interpreter ran, and what it saw. `source` is a rule that states the claim alone."""
+    """A witness that the interpreter ran, and what it saw. `source` is a rule that states the claim alone.
+
+    A refinement also has the changed function's run in `trace_after`, and the change in `diff`.
+    """
 
     witness: Witness
     claimed: str
@@ -66,6 +69,8 @@ class Counterexample:
     notes: list[str] = field(default_factory=list)
     source: str = ""
     blocks_run: frozenset[str] = frozenset()
+    trace_after: Trace | None = None
+    diff: str | None = None
 
 
 @dataclass(frozen=True)
