@@ -1,16 +1,9 @@
-from pathlib import Path
-
 import click
 
 from ..jobs.audit import audit
-from ..results import Verdict
+from ._deciding import Deciding, deciding
 from ._options import (
-    deciding_options,
     opt_arg_option,
-)
-from .common import (
-    finish,
-    with_progress,
 )
 
 
@@ -23,7 +16,7 @@ from .common import (
 @opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first.")
 @click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
-@deciding_options
+@deciding
 def command(
     paths: tuple[str, ...],
     opt: str | None,
@@ -33,20 +26,14 @@ def command(
     opt_args: tuple[str, ...],
     before: str | None,
     everything: bool,
-    format: str,
-    only: tuple[str, ...],
-    folder: Path | None,
-    accept: set[Verdict],
-    jobs: int | None,
-    timeout: float,
-    scheduler: str | None,
+    deciding: Deciding,
 ) -> None:
     """Decide what LLVM claims about .ll or .bc files, or folders of them."""
     if (opt is not None) + (claims is not None) + checks > 1:
         raise click.UsageError("Claims come from one source: give only one of --opt, --claims and --checks.")
     if (claims is not None or checks) and (base is not None or opt_args or before is not None):
         raise click.UsageError("--base, --opt-arg and --before need a live opt, not --claims or --checks.")
-    with with_progress(only, timeout, jobs, scheduler) as options:
+    with deciding.running() as options:
         report = audit(
             paths,
             opt=opt,
@@ -57,4 +44,4 @@ def command(
             before=before,
             options=options,
         )
-    finish(report, format, folder, accept, everything)
+    deciding.finish(report, everything)
