@@ -1,36 +1,54 @@
-"""The examples in the README and the API page do what they show."""
+"""Every example in the README and the manual does what it shows."""
 
 import re
-from pathlib import Path
 
-import scevsmt
+import click
+import pytest
+from manual import ROOT, Example, Reader, examples
 
-ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NOT_CONVERTED = {
+    "architecture",
+    "audit",
+    "expansion",
+    "explain",
+    "figures",
+    "hunt",
+    "loops",
+    "proofs",
+    "reproducers",
+}
 
 
-def blocks(page):
-    return re.findall(r"^```\w*\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+def _param(page):
+    pending = pytest.mark.xfail(page.stem in NOT_CONVERTED, reason="not converted", run=False)
+    return pytest.param(page, id=page.stem, marks=pending)
 
 
-def block(page, start):
-    return next(each for each in blocks(page) if each.startswith(start))
+@pytest.mark.parametrize("page", [_param(page) for page in PAGES if examples(page.read_text())])
+def test_examples(page, tmp_path, llvm_tool):
+    reader = Reader(tmp_path, llvm_tool)
+    for example in examples(page.read_text()):
+        reader.follow(example)
 
 
-def test_readme_shows_the_real_counterexample():
-    report = scevsmt.check(options=scevsmt.Options(only="stride-127"))
-    assert scevsmt.render(report, "text").startswith(block("README.md", "stride-127"))
-
-
-def test_readme_shows_what_its_rule_gives():
-    report = scevsmt.check_text(block("README.md", "rule count-up"))
-    assert scevsmt.render(report, "text") == block("README.md", "$ .venv/bin/scevsmt check").split("\n", 1)[1]
+@pytest.mark.parametrize(
+    "example",
+    [
+        Example("console", "$ scevsmt check --filter stride-127\nstride-127: proved...\n", None, True),
+        Example("sh", "scevsmt check missing.scev\n", None, True),
+        Example("sh", "scevsmt check --no-such-option\n", None, False),
+        Example("scev", "rule false\n  forall %a : i8\n  claim %a == 0\n", None, True),
+        Example("python", "assert False\n", None, True),
+        Example("", "scevsmt check\n", None, True),
+    ],
+    ids=lambda example: example.language,
+)
+def test_a_wrong_example_fails(example, tmp_path, llvm_tool):
+    with pytest.raises((AssertionError, click.UsageError)):
+        Reader(tmp_path, llvm_tool).follow(example)
 
 
 def test_ci_runs_the_readmes_test_command():
-    (command,) = [line for line in blocks("README.md")[0].splitlines() if "pytest" in line]
+    (command,) = re.findall("^.*pytest.*$", (ROOT / "README.md").read_text(), re.M)
     assert command in (ROOT / ".ci/run").read_text().splitlines()
-
-
-def test_api_example_runs(capsys):
-    exec(block("docs/api.md", "import scevsmt"), {})
-    assert "refuted at i8" in capsys.readouterr().out
