@@ -41,6 +41,9 @@ class Session:
 
     def __init__(self) -> None:
         self.deadline: float | None = None
+        # Given a list, each check adds its answer, and all that was declared and asserted for it.
+        self.transcript: list[tuple[Status, tuple[str, ...]]] | None = None
+        self._in_force: tuple[str, ...] = ()
 
     def check_time(self) -> None:
         if self.deadline is not None and time.monotonic() > self.deadline:
@@ -74,9 +77,11 @@ class Session:
     @contextmanager
     def scope(self) -> Iterator[None]:
         self.send("(push)")
+        outer = self._in_force
         try:
             yield
         finally:
+            self._in_force = outer
             self.send("(pop)")
 
     def check(self, commands: str, steps: int, tactic: str = "") -> Status:
@@ -90,6 +95,9 @@ class Session:
         answer = self.send(f"{commands}{limits}{check}")
         self.send(restore)
         status = Status.UNKNOWN if _LIMIT_REACHED.search(answer) else Status(answer.strip())
+        if self.transcript is not None:
+            self._in_force += (commands,)
+            self.transcript.append((status, self._in_force))
         if status is Status.UNKNOWN:
             self.check_time()
         return status
