@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from .results import Counterexample, Report, Result, Witness
+from .results import Counterexample, Evidence, Report, Result, Witness
 
 SCHEMA = 1
 
@@ -53,11 +53,17 @@ def _counterexample(found: Counterexample) -> dict[str, Any]:
     }
 
 
+def _evidence(evidence: Evidence) -> dict[str, Any]:
+    queries = [{"file": each.file, "status": "unsat", "cvc5": each.cvc5} for each in evidence.queries]
+    return {"rests_on": list(evidence.rests_on), "queries": queries}
+
+
 def result_to_json(result: Result) -> dict[str, Any]:
     found = result.counterexample
     return vars(result) | {
         "seconds": round(result.seconds, 6),
         "counterexample": found and _counterexample(found),
+        "evidence": result.evidence and _evidence(result.evidence),
     }
 
 

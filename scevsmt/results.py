@@ -74,6 +74,25 @@ class Counterexample:
 
 
 @dataclass(frozen=True)
+class Query:
+    """A whole SMT-LIB script that Z3 found `unsat`. `file` is its name in the folder of queries, and
+    `cvc5` is the second solver's answer: `unsat`, `sat`, `unknown` or `error`."""
+
+    script: str
+    file: str | None = None
+    cvc5: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a verdict rests on: any of `queries`, `normalising`, `enumeration`, `structure`, `witness`,
+    `earlier claims` and `unrecorded`."""
+
+    rests_on: tuple[str, ...] = ()
+    queries: tuple[Query, ...] = ()
+
+
+@dataclass(frozen=True)
 class Result:
     """One claim's verdict. `location` is in the compiled source, and `cause` is the `title` of the failed
     claim that this one most likely follows from."""
@@ -98,6 +117,7 @@ class Result:
     location: str | None = None
     cause: str | None = None
     printed: str | None = None  # the printer's whole line, for a claim that failed
+    evidence: Evidence | None = None  # only with `smtlib` or `cross_check`
 
     @property
     def title(self) -> str:
@@ -140,6 +160,9 @@ class Report:
     lost: list[LostClaim] = field(default_factory=list)
     command: str = "check"
     opt_command: list[str] = field(default_factory=list)  # the audited program, and its extra arguments
+    rules: dict[tuple[str, str], str] = field(default_factory=dict)  # each one's text, by file and name
+    invocation: list[str] = field(default_factory=list)  # the command line, if there was one
+    accepted: list[Verdict] = field(default_factory=list)  # what `--accept` named
 
     def summary(self) -> dict[Verdict, int]:
         counts = Counter(result.verdict for result in self.results)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from ..jobs.options import Options
 from ..results import Report, Verdict
-from ._options import deciding_options
+from ._options import cross_check_option, deciding_options, smtlib_option
 from .common import finish, with_progress
 
 
@@ -43,4 +43,4 @@ def deciding(command: Callable[..., None]) -> Callable[..., None]:
         bundle = Deciding(Options(**_take(Options, given)), **_take(Deciding, given))
         command(deciding=bundle, **given)
 
-    return deciding_options(bundled)
+    return smtlib_option(cross_check_option(deciding_options(bundled)))

@@ -81,6 +81,15 @@ scheduler_option = click.option(
 )
 
 
+smtlib_option = click.option(
+    "--smtlib",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the solver queries that the verdicts rest on to DIR.",
+)
+cross_check_option = click.option("--cross-check", is_flag=True, help="Have cvc5 decide those queries again.")
+
+
 def deciding_options(command: Command) -> Command:
     """`--format`, `--filter`, `--save`, `--accept`, `--jobs`, `--timeout` and `--scheduler`."""
     for option in (
