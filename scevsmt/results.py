@@ -22,7 +22,7 @@ class Verdict(StrEnum):
 KINDS = (
     *("exact-count", "exit-count", "max-count", "symbolic-max", "predicated-count", "trip-multiple"),
     *("value", "predicated-value", "exit-value", "flag", "range", "disposition"),
-    *("relation", "expandable", "refinement"),
+    *("relation", "expandable", "refinement", "access-bounds"),
 )
 # What `hunt` reports where `opt` gave no claims to decide.
 OPT_FAILURES = ("crash", "hang")
