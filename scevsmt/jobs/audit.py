@@ -32,6 +32,7 @@ def audit(
     base: Program | None = None,
     opt_args: Sequence[str] = (),
     before: str | None = None,
+    printer: str = "scalar-evolution",
     options: Options | None = None,
 ) -> Report:
     """Decide the claims about `.ll` and `.bc` files, or folders of them.
@@ -56,6 +57,7 @@ def audit(
             tuple(opt_args),
             before,
             claims,
+            printer,
         )
     except InputError as error:
         report.errors.append(error)

@@ -30,6 +30,7 @@ class Source:
     arguments: Sequence[str] = ()
     before: str | None = None
     claims: str | os.PathLike[str] | None = None
+    printer: str = "scalar-evolution"
 
 
 @dataclass
