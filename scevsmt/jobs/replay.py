@@ -30,7 +30,7 @@ _NO_FAILURE = {
 
 def replay(paths: Paths) -> Report:
     """Run saved counterexamples. A claim that does not fail again is `unknown`: one run proves nothing."""
-    report = Report(versions=versions())
+    report = Report(versions=versions(), command="replay")
     for path in find_files(paths, (".json",), report.errors):
         try:
             with unit_of_work():
