@@ -1,6 +1,9 @@
 """Lines of input, a cursor over their tokens, and errors that point into them."""
 
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +13,8 @@ MAX_FILE_BYTES = 256 << 20
 MAX_NESTING = 500
 MAX_WIDTH = 4096
 MAX_DIGITS = 2000
+# Values and expressions are walked recursively, and a function can chain thousands of them.
+RECURSION_LIMIT = 12_000
 
 
 class InputError(Exception):
@@ -27,6 +32,17 @@ class InputError(Exception):
         start = max(0, self.column - 80)
         excerpt = self.text[start : start + 160].replace("\t", " ")
         return f"{message}\n  {excerpt}\n  {' ' * (self.column - 1 - start)}^"
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room to read and walk all that is within the limits."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def read_bytes(path: Path) -> bytes:

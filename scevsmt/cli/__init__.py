@@ -3,6 +3,7 @@
 import os
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any
 
 import click
 
@@ -26,6 +27,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f".{cmd_name.replace('-', '_')}", __name__).command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from ._faults import ending_cleanly
+
+        with ending_cleanly():
+            return super().invoke(ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

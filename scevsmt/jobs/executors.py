@@ -1,18 +1,18 @@
 """One interface over local worker processes and a Dask cluster."""
 
-import signal
-import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
+from ..isolation import Child, Stopped
 from ..source import InputError
 from .options import Options
-from .workers import Lost, Outcome, Task
+from .workers import INTERRUPTED, MAX_LOSSES, Attempt, Lost, Outcome, Task
 
 CONNECT_SECONDS, WORKER_SECONDS = 5, 30
 
@@ -22,60 +22,100 @@ class Executor(ABC):
     def workers(self) -> int:
         """How many tasks can run at once, as things stand."""
 
+    def submit(self, work: Callable[[Task], Outcome], task: Task, seconds: float) -> Future[Outcome]:
+        return self.submit_call(partial(work, task), seconds)
+
     @abstractmethod
-    def submit(self, work: Callable[[Task], Outcome], task: Task, seconds: float) -> Future[Outcome]: ...
+    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]: ...
 
     @abstractmethod
     def outcome(self, future: Future[Outcome]) -> Outcome | Lost: ...
+
+    def wind_up(self, seconds: float) -> None:  # noqa: B027
+        """Where that is possible, start no more tasks, and let those under way hand in what they have."""
 
     @abstractmethod
     def close(self) -> None:
         """Drop the tasks that are unfinished."""
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Unwinding on the way out stops any `opt` that the worker has started.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-
-
 class _Local(Executor):
-    """A worker is killed when its task's seconds have passed."""
+    """Each thread hands a task to an idle worker, and waits. A worker is killed when it is late."""
 
     def __init__(self, workers: int) -> None:
-        from pebble import CONSTS, ProcessPool
-
-        CONSTS.sleep_unit = 0.005
-        self._workers, self._pool = workers, ProcessPool(workers, initializer=_leave_interrupts_to_parent)
+        self._children = [Child() for _ in range(workers)]
+        self._idle: SimpleQueue[int] = SimpleQueue()
+        for index in range(workers):
+            self._idle.put(index)
+        self._threads = ThreadPoolExecutor(workers)
+        self._unfinished: set[Future[Any]] = set()
+        self._is_ending, self._replacing = False, threading.Lock()
 
     def workers(self) -> int:
-        return self._workers
+        return len(self._children)
 
-    def submit(self, work: Callable[[Task], Outcome], task: Task, seconds: float) -> Future[Outcome]:
-        return self._pool.schedule(work, [task], timeout=min(seconds, 1e6))
+    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
+        future = self._threads.submit(self._run, call, seconds)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def _run(self, call: Callable[[], Any], seconds: float) -> Any:
+        index = self._idle.get()
+        try:
+            while child := self._living(index):
+                try:
+                    return child.call(call, seconds)
+                except Stopped as stopped:
+                    lost = Lost(
+                        "the time limit passed, and its worker was stopped"
+                        if stopped.status is None
+                        else f"its worker died with {stopped.status}"
+                    )
+                    if not (isinstance(call, Attempt) and stopped.step and len(call.losses) < 2 * MAX_LOSSES):
+                        return lost
+                    call.losses[stopped.step] = lost
+            return INTERRUPTED
+        finally:
+            self._idle.put(index)
+
+    def _living(self, index: int) -> Child | None:
+        with self._replacing:
+            if self._is_ending:
+                return None
+            if not self._children[index].is_alive:
+                self._children[index].close()
+                self._children[index] = Child()
+            return self._children[index]
 
     def outcome(self, future: Future[Outcome]) -> Outcome | Lost:
-        from pebble import ProcessExpired
+        return future.result()
 
-        try:
-            return future.result()
-        except TimeoutError:
-            return Lost("the time limit passed, and its worker was stopped")
-        except ProcessExpired as error:
-            return Lost(f"its worker died with status {error.exitcode}")
+    def _end(self, stop: Callable[[Child], None]) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        with self._replacing:
+            self._is_ending = True
+        for child in self._children:
+            stop(child)
+
+    def wind_up(self, seconds: float) -> None:
+        self._end(Child.interrupt)
+        wait(self._unfinished.copy(), seconds)
 
     def close(self) -> None:
-        self._pool.stop()  # type: ignore[no-untyped-call]
-        self._pool.join()
+        self._end(Child.kill)
+        self._threads.shutdown()
+        for child in self._children:
+            child.close()
 
 
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def _alone(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+def _alone(call: Callable[[], Outcome]) -> Outcome:
     """The terms and the solver belong to the process, so a worker's threads take turns."""
     with _ONE_AT_A_TIME:
-        return work(task)
+        return call()
 
 
 class _Dask(Executor):
@@ -100,9 +140,9 @@ class _Dask(Executor):
     def workers(self) -> int:
         return max(len(self._client.nthreads()), 1)
 
-    def submit(self, work: Callable[[Task], Outcome], task: Task, seconds: float) -> Future[Outcome]:
+    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
         # Dask would take a task that is a tuple or a list apart, looking for tasks of its own.
-        future: Future[Outcome] = self._executor.submit(partial(_alone, work, task))
+        future: Future[Outcome] = self._executor.submit(partial(_alone, call))
         return future
 
     def outcome(self, future: Future[Outcome]) -> Outcome | Lost:

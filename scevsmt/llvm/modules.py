@@ -1,8 +1,6 @@
 """Read a `.ll` or `.bc` file through LLVM's own parser, which verifies and upgrades it."""
 
 import re
-import subprocess
-import sys
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -15,15 +13,6 @@ from ..source import MAX_NESTING, InputError, decode, read_bytes, split_lines
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _LAYOUT = re.compile(r'^[ \t]*target\s+datalayout\s*=\s*"([^"]*)".*\n?', re.MULTILINE)
 _TRIPLE = re.compile(r'^target triple = "([^"]+)"', re.MULTILINE)
-_DISASSEMBLE = """
-import sys, llvmlite.binding as llvm
-try:
-    module = llvm.parse_bitcode(sys.stdin.buffer.read())
-    module.verify()
-except RuntimeError as error:
-    sys.exit(str(error))
-sys.stdout.buffer.write(str(module).encode())
-"""
 
 
 @dataclass(frozen=True)
@@ -62,11 +51,12 @@ def module_of(canonical: str, file: str) -> Module:
     return Module(split_lines(canonical, f"{file} (as LLVM prints it)"))
 
 
-def canonical_text(source: str | bytes, file: str) -> str:
+def canonical_text(source: str | bytes, file: str, is_trusted: bool = False) -> str:
+    """`is_trusted` is for IR that we generated, which cannot crash LLVM's parser."""
     if isinstance(source, bytes):
         return _disassemble(source, file)
     try:
-        text = _parsed(source)
+        text = parse_and_verify(source, is_trusted) if is_trusted else _parsed(source)
     except Rejected as rejected:
         cause = f"LLVM's parser rejects this: {rejected.cause}"
         if rejected.line:
@@ -79,23 +69,19 @@ def canonical_text(source: str | bytes, file: str) -> str:
 
 def _parsed(source: str) -> str:
     try:
-        return str(parse_and_verify(source))
+        return parse_and_verify(source)
     except Rejected as rejected:
         if rejected.line or "!DI" not in source:
             raise
     # As `opt` does, do without debug information that is malformed.
-    return str(parse_and_verify(without_debug_info(source)))
+    return parse_and_verify(without_debug_info(source))
 
 
 def _disassemble(bitcode: bytes, file: str) -> str:
-    """In a process of its own, since damaged bitcode can crash LLVM's reader."""
-    done = subprocess.run(
-        [sys.executable, "-c", _DISASSEMBLE], input=bitcode, capture_output=True, check=False
-    )
-    if done.returncode:
-        complaint = "; ".join(done.stderr.decode(errors="replace").split("\n")[:2]).strip("; ")
-        raise InputError(f"invalid bitcode: {complaint or 'it crashes LLVM'}", file)
-    return done.stdout.decode()
+    try:
+        return parse_and_verify(bitcode)
+    except Rejected as rejected:
+        raise InputError(f"invalid bitcode: {'; '.join(rejected.details[:2])}", file) from None
 
 
 def layout_of(text: str) -> str | None:

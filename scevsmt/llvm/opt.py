@@ -3,13 +3,12 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..isolation import kill_group, running_program, spell_status
 from ..source import InputError
 
 SCEV_PRINTER = "print<scalar-evolution>"
@@ -48,11 +47,7 @@ class Opt:
             command, source.encode() if isinstance(source, str) else source, timeout, file
         )
         if status < 0 or "PLEASE submit a bug report" in log or "Stack dump:" in log:
-            how = (
-                f"crashed with {signal.Signals(-status).name}"
-                if -status in set(signal.Signals)
-                else "crashed"
-            )
+            how = f"crashed with {spell_status(status)}" if status < 0 else "crashed"
             raise OptFailed(f"{self.program} {how}{_complaint(log, crashed=True)}", file)
         if status:
             if place := re.search(r"<stdin>:(\d+):(\d+): error: (.*)\n(.*)", log):
@@ -76,7 +71,7 @@ def _execute(command: list[str], stdin: bytes, timeout: float, file: str) -> tup
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
     except OSError as error:
         raise OptFailed(f"cannot run {command[0]}: {error.strerror}", file) from None
-    with process:
+    with process, running_program(process.pid):
         try:
             out, err = process.communicate(stdin, min(timeout, 1e6))
         except subprocess.TimeoutExpired:
@@ -84,8 +79,7 @@ def _execute(command: list[str], stdin: bytes, timeout: float, file: str) -> tup
         finally:
             # The whole group, in case the program is a wrapper script.
             if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                kill_group(process.pid)
     return process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
 
 
