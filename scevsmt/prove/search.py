@@ -7,7 +7,7 @@ from math import prod
 from random import Random
 
 from ..interpret.accelerate import Accelerator
-from ..interpret.machine import Ending, Machine, run
+from ..interpret.machine import Ending, Machine, Skipper, run
 from ..interpret.program import Program
 from ..interpret.replay import replay
 from ..interpret.world import Improviser, corner_values
@@ -56,13 +56,19 @@ class Search:
     def is_refuted(self) -> bool:
         return self.best is not None and not self.best[0][0]
 
+    def run(self, witness: Witness, fuel: int, improviser: Improviser, skip: Skipper | None) -> Machine:
+        return run(self.program, witness, fuel, improviser, skip)
+
+    def replay(self, witness: Witness) -> tuple[Verdict, Counterexample] | Machine:
+        return replay(self.program, witness, self._solver)
+
     def attempt(self, witness: Witness, seed: int = 0, to_the_end: bool = False) -> Machine:
         self._solver.session.check_time()
         self.runs += 1
         to_the_end = to_the_end and self._exhausting_runs < EXHAUSTING_RUNS
         to_the_end = to_the_end and witness not in self._too_long
         fuel, skip = (LONG_RUN, Accelerator(self._solver)) if to_the_end else (self._fuel, None)
-        machine = run(self.program, witness, fuel, Improviser(seed), skip)
+        machine = self.run(witness, fuel, Improviser(seed), skip)
         assert machine.ending is not None
         failure = machine.failure
         if machine.steps > LONG_RUN:
@@ -197,5 +203,5 @@ class Search:
 
     def confirmed(self) -> tuple[Verdict, Counterexample] | None:
         """The best witness, run again from nothing but itself."""
-        outcome = None if self.best is None else replay(self.program, self.best[1], self._solver)
+        outcome = None if self.best is None else self.replay(self.best[1])
         return outcome if isinstance(outcome, tuple) else None
