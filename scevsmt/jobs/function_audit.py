@@ -7,7 +7,7 @@ from ..ir.module import Module
 from ..ir.reader import read_function
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
-from ..prove.decide import Decision, Effort, decide
+from ..prove.decide import Decision, Effort
 from ..prove.obligations import SMALL_FUNCTION
 from ..prove.setting import Setting
 from ..results import UNDECIDED, Counterexample, LostClaim, Result, Verdict
@@ -18,6 +18,7 @@ from ..scev.width_cases import WidthCase
 from ..solve.ladder import Solver
 from ..source import InputError
 from .causes import with_causes
+from .guarding import decide_guarded
 from .outcome import own_widths
 from .sources import Unit
 
@@ -105,9 +106,8 @@ class FunctionAudit:
 
     def _decide(self, statement: Expr, effort: Effort) -> None:
         start = time.monotonic()
-        self._setting.solver.session.deadline = start + self._timeout
         try:
-            self._decisions[statement] = decide(self._setting, statement, effort)
+            self._decisions[statement] = decide_guarded(self._setting, statement, self._timeout, effort)
         except InputError as error:
             self._decisions[statement] = Decision(Verdict.UNSUPPORTED, reason=error.cause)
         self._seconds[statement] = self._seconds.get(statement, 0) + time.monotonic() - start
