@@ -24,6 +24,7 @@ from scevsmt.results import Witness
 from scevsmt.scev.scope import Scopes
 from scevsmt.search.hunt.generator import generate
 from scevsmt.search.hunt.lanes import Lanes
+from scevsmt.search.hunt.moments import Prober
 from scevsmt.search.hunt.mutator import mutate, read_originals
 from scevsmt.search.hunt.screen import Case, module_text
 from scevsmt.search.hunt.target import Target
@@ -111,7 +112,7 @@ def test_lanes_suspect_whatever_the_interpreter_refutes(case):
         LoopEntry(Line(""), loop.header, "max", "i3 1"),
         ValueEntry(Line(""), function.blocks[loop.header].phis[0].name, "{1,+,1}<%" + loop.header[1:] + ">"),
     ]
-    lanes = Lanes(function)
+    lanes = Prober(Lanes(function))
     for claim in ClaimReader(function, entries).read():
         (probe,) = probes_of(claim.readings[0], Scopes(function))
         program = Program(function, {}, [probe], [])

@@ -11,7 +11,7 @@ from ...results import KINDS, Witness
 from ...scev.expr import Expr
 from ...semantics.calls import intrinsic_of
 
-_COUNTS = KINDS[: KINDS.index("trip-multiple")]
+COUNTS = KINDS[: KINDS.index("trip-multiple")]
 _NOUNS = {"add": "a sum", "mul": "a product"}
 _DIRECTIONS = {"lt": "less-than", "le": "less-than", "gt": "greater-than", "ge": "greater-than"}
 _OPPOSITES = {"less-than": "greater-than", "greater-than": "less-than"}
@@ -70,7 +70,7 @@ def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: W
         claims, machine
     ):
         return "flag shared with a recurrence that is poison"
-    if claim.kind in _COUNTS:
+    if claim.kind in COUNTS:
         test = _test_of(claim.subject, [claim] if claim.text.startswith("exit ") else claims, function)
         ending = ", left through a call" * (witness.stop is not None)
         ending = ending or ", never left" * (machine.history[claim.subject][-1].count is None)

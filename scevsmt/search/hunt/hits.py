@@ -6,29 +6,36 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ...interpret.accelerate import Accelerator
 from ...interpret.machine import Machine, run
 from ...interpret.replay import replay
 from ...ir.module import Module
-from ...jobs.function_audit import FunctionAudit
-from ...jobs.sources import Unit, title_of
-from ...llvm.claims import Printed
+from ...ir.reader import read_function
+from ...jobs.outcome import result_of
+from ...jobs.sources import title_of
+from ...llvm.claims import ClaimReader, Printed
 from ...llvm.extract import extract_function
 from ...llvm.modules import canonical_text, module_of
 from ...llvm.opt import Opt, OptFailed
 from ...llvm.printer import Entry
-from ...prove.decide import Decision
+from ...prove.decide import Decision, Effort, decide
 from ...prove.search import NARROW_RUN
-from ...results import KINDS, OPT_FAILURES, Counterexample, Result, Trace, Verdict, Witness
+from ...prove.setting import Setting
+from ...results import OPT_FAILURES, Counterexample, Result, Trace, Verdict, Witness
+from ...scev.claims import Problem
+from ...scev.expr import Expr
+from ...scev.printing import show
 from ...scev.width_cases import WidthCase
 from ...semantics.probes import probes_of
 from ...semantics.state import Unsupported
+from ...solve.ladder import Solver
 from ...solve.session import OutOfTime
 from ...source import InputError, split_lines
-from .causes import cause_of
+from .causes import COUNTS, cause_of
 from .target import FILE, Target
 
 # Errors spread from counts to flags, and from both to the rest, so the first to fail is the likeliest root.
-ROOTS_FIRST = (*KINDS[: KINDS.index("value")], "flag", "value", "range", "exit-value")
+ROOTS_FIRST = (*COUNTS, "trip-multiple", "flag", "value", "range", "exit-value")
 
 
 @dataclass(frozen=True)
@@ -47,44 +54,67 @@ class Hit:
         return self.result.counterexample.witness
 
 
-class Trial(FunctionAudit):
-    """An audit that proves nothing, and tries only the witnesses that it is given."""
+class Trial:
+    """The printed claims about the one function in `ir`, to be tried on given witnesses."""
 
-    def __init__(self, module: Module, name: str, entries: list[Entry], timeout: float) -> None:
-        super().__init__(Unit(FILE, name, extract_function(module, name), entries, lines={}), timeout)
+    def __init__(self, ir: str, entries: dict[str, list[Entry]], timeout: float) -> None:
+        module = module_of(canonical_text(ir, FILE), FILE)
+        (self._name,) = module.bodies
+        self._lines = extract_function(module, self._name)
+        self.function = read_function(Module(self._lines), self._name, is_verified=True)
+        self.claims = ClaimReader(self.function, entries.get(self._name, [])).read()
+        self._setting = Setting(Problem(self.function), Solver(), [WidthCase()])
         self._setting.solver.session.deadline = time.monotonic() + timeout
 
-    def _refutes(self, claim: Printed, witness: Witness) -> Machine | None:
+    def _failure(self, statement: Expr, witness: Witness) -> tuple[Machine, Counterexample] | None:
+        setting = self._setting
+        program = setting.program(WidthCase(), probes_of(statement, setting.scopes))
+        machine = run(program, witness, NARROW_RUN, skip=Accelerator(setting.solver))
+        failure = machine.failure
+        if failure is None or failure.weak:
+            return None
+        if not (machine.ending and machine.ending.is_valid):
+            if machine.calls == failure.calls:
+                return None
+            witness = replace(witness, stop=failure.calls)
+        outcome = replay(program, witness, setting.solver)
+        return (machine, outcome[1]) if isinstance(outcome, tuple) and outcome[0] is Verdict.REFUTED else None
+
+    def _refuted(self, claim: Printed, witness: Witness) -> tuple[str, Result] | None:
         """Under every reading, as an audit demands."""
-        setting, machine = self._setting, None
-        for statement in claim.readings + claim.unlikely:
-            program = setting.program(WidthCase(), probes_of(statement, setting.scopes))
-            machine, used = run(program, witness, NARROW_RUN), witness
-            failure = machine.failure
-            if failure is None or failure.weak:
-                return None
-            if not (machine.ending and machine.ending.is_valid):
-                if machine.calls == failure.calls:
-                    return None
-                used = replace(witness, stop=failure.calls)
-            outcome = replay(program, used, setting.solver)
-            if not isinstance(outcome, tuple) or outcome[0] is not Verdict.REFUTED:
-                return None
-            self._decisions[statement] = Decision(Verdict.REFUTED, "evaluation", counterexample=outcome[1])
-        return machine
+        statement, *others = claim.readings + claim.unlikely
+        failure = self._failure(statement, witness)
+        if failure is None or not all(self._failure(each, witness) for each in others):
+            return None
+        machine, found = failure
+        title, stated = title_of(self._name), claim.claim(statement)
+        rule = [f"rule {title}", *[line.text for line in self._lines], f"claim {show(statement, typed=True)}"]
+        found = replace(found, source="\n  ".join(rule))
+        decision = Decision(Verdict.REFUTED, "evaluation", counterexample=found)
+        result = result_of(FILE, title, stated, decision, 0.0, self._setting)
+        cause = cause_of(claim, self.claims, machine, found.witness)
+        return cause, replace(result, printed=claim.line.text.strip())
 
     def first_refuted(self, attempts: Iterable[tuple[Printed, Witness]]) -> tuple[str, Result] | None:
         """The cause, and the result, of the first claim that its witness refutes."""
         for claim, witness in attempts:
             with suppress(InputError, Unsupported, OutOfTime):
-                if machine := self._refutes(claim, witness):
-                    result = self._result(claim, "")
-                    assert result.counterexample is not None
-                    return cause_of(claim, self._printed, machine, result.counterexample.witness), result
+                if found := self._refuted(claim, witness):
+                    return found
         return None
 
     def refuted_by(self, witness: Witness) -> tuple[str, Result] | None:
-        return self.first_refuted((claim, witness) for claim in roots_first(self._printed))
+        return self.first_refuted((claim, witness) for claim in roots_first(self.claims))
+
+    def solved(self) -> tuple[str, Result] | None:
+        """Ask the solver about the loops' counts, which may fail only on inputs that no sample holds."""
+        for claim in roots_first(self.claims):
+            with suppress(InputError):
+                if claim.kind in COUNTS and (
+                    found := decide(self._setting, claim.readings[0], Effort.SEARCH).counterexample
+                ):
+                    return self.first_refuted([(claim, found.witness)])
+        return None
 
 
 def roots_first(claims: list[Printed]) -> list[Printed]:
@@ -96,10 +126,7 @@ def roots_first(claims: list[Printed]) -> list[Printed]:
 
 
 def _refuted(target: Target, opt: Opt, ir: str, witness: Witness) -> tuple[str, Result] | None:
-    module = module_of(canonical_text(ir, FILE), FILE)
-    (name,) = module.bodies
-    entries = target.entries(ir, opt).get(name, [])
-    return Trial(module, name, entries, target.timeout).refuted_by(witness)
+    return Trial(ir, target.entries(ir, opt), target.timeout).refuted_by(witness)
 
 
 def failure_hit(index: int, ir: str, name: str, error: OptFailed) -> Hit | None:

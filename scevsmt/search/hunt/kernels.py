@@ -1,81 +1,121 @@
-"""The terms of an instruction or a probe, compiled for arrays. All that have one shape share the code."""
+"""The semantics of one instruction, one operator or one test, as a function of arrays.
+
+A value is one array, with `POISON` in the lanes where it has none. A kernel knows no name and no constant,
+so few are ever compiled, and one with few inputs is run once on all of them and then kept as a table.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...ir.function import Function, Instruction
+from ...ir.function import Function, Instruction, Operand
 from ...ir.widths import Width
 from ...scev.expr import Expr
+from ...semantics.conditions import value_of
 from ...semantics.instructions import branches, execute
 from ...semantics.judge import judge
 from ...semantics.probes import Probe
 from ...semantics.state import Question, State, Unsupported, Value
 from ...terms import lanes
-from ...terms.bits import wrap
 from ...terms.evaluate import Emitter
 from ...terms.operations import SEPARATORS
-from ...terms.term import BOOLEAN_OPS, FALSE, TRUE, ZERO, Term, const, flag, variable, variables
+from ...terms.term import BOOLEAN_OPS, FALSE, TRUE, ZERO, Term, const, ite, maximum, variable, variables
 
-MAX_KERNELS = 20_000
-# What a kernel reads: `bits`, `poison`, `iteration` or `outside` of a name, or a `literal`.
-Key = tuple[str, Any]
-_TEMPLATES = lanes.LANE_TEMPLATES | {"smod": "(({0} + ({1} >> 1)) & ({1} - 1)) - ({1} >> 1)"}
+Array = Any
+# An iteration's number and `POISON` both index a table, the second from its end.
+POISON, MAX_ITERATIONS = -1, 66
+NARROW_BITS = 24
+MAX_TABLE, MAX_KERNELS = 24_000, 4_000
 
 
 class Kernel(NamedTuple):
-    """`run` takes an array for each of `reads`, which are roles of the leaves at those positions.
-    It gives one for each output, or `None` for one that is plainly false."""
+    """`run` takes an array or a number for each input whose position is in `reads`."""
 
-    run: Callable[..., Sequence[Any]]
-    reads: list[tuple[str, int]]
+    run: Callable[..., Array]
+    reads: list[int]
 
 
-_kernels: dict[Hashable, Kernel] = {}
+class Step(NamedTuple):
+    """`goes_on` is absent where nothing can go wrong. A branch has a kernel for each successor."""
+
+    goes_on: Kernel | None
+    value: Kernel | None
+    branches: list[Kernel | None]
+
+
+def array_type(width: Width | None) -> type:
+    return object if isinstance(width, int) and width > NARROW_BITS else np.int64
 
 
 class _Inputs(State):
-    """Every question is answered yes: the interpreter has the last word on a run."""
+    """The inputs are operands, expressions or loops' iteration numbers, and last the result from outside.
 
-    def __init__(self, function: Function, leaves: list[Any], opens_literals: bool) -> None:
+    Every question is answered yes: the interpreter has the last word on a run.
+    """
+
+    def __init__(
+        self, function: Function, leaves: Sequence[Operand | Expr | str], width: Width | None
+    ) -> None:
         super().__init__(function)
-        self._leaves, self._opens_literals = leaves, opens_literals
-        self.variables: dict[tuple[str, int], Term] = {}
+        self._leaves = leaves
+        self.widths = [None if isinstance(leaf, str) else leaf.width for leaf in leaves] + [width]
+        self.variables = [variable("input") for _ in self.widths]
+        self._is_wide = object in map(array_type, self.widths)
 
-    def _read(self, role: str, leaf: object) -> Term:
-        if leaf not in self._leaves:
-            raise Unsupported(str(leaf))
-        make = flag if role == "poison" else variable
-        return self.variables.setdefault((role, self._leaves.index(leaf)), make(role))
+    def _value(self, position: int) -> Value:
+        return Value(maximum(self.variables[position], ZERO), self.variables[position] < 0)
 
     def width(self, width: Width) -> Term:
         assert isinstance(width, int)
         return const(width)
 
-    def literal(self, value: int, width: Width) -> Term:
-        return wrap(self._read("literal", value) if self._opens_literals else const(value), self.width(width))
+    def operand(self, operand: Operand) -> Value:
+        # Two operands that are equal here may differ in the next instruction of this shape.
+        position = next(i for i, leaf in enumerate(self._leaves) if leaf is operand)
+        return Value(ZERO) if operand.width is None else self._value(position)
 
     def value(self, name: str) -> Value:
-        return Value(self._read("bits", name), self._read("poison", name))
+        if not name.isdecimal():
+            raise Unsupported(name)
+        return self._value(int(name))
 
     def iteration(self, loop: str) -> Term:
-        return self._read("iteration", loop)
+        if loop not in self._leaves:
+            raise Unsupported(loop)
+        return self.variables[self._leaves.index(loop)]
 
     def final_iteration(self, loop: str) -> Term:
         raise Unsupported("looking ahead")
 
     def ran(self, block: str) -> Term:
-        return FALSE
+        raise Unsupported("looking back")
 
     def unknown(self, instruction: Instruction, *inputs: Term) -> Value:
-        return Value(self._read("outside", instruction.name))
+        return Value(self.variables[-1])
 
     def undef(self, width: Width) -> Value:
         return Value(ZERO, TRUE)
 
     def ask(self, question: Question, instruction: Instruction, *inputs: Term) -> Term:
         return FALSE if question is Question.UNWINDS else TRUE
+
+    def kernel(self, output: Term, width: Width | None = None) -> Kernel:
+        reads = [i for i, each in enumerate(self.variables) if each in variables(output)]
+        kind = bool if output.op in BOOLEAN_OPS else array_type(width)
+        run = _compiled(output, [self.variables[i] for i in reads], kind, self._is_wide)
+        widths = [self.widths[i] for i in reads]
+        sizes = [(1 << width if isinstance(width, int) else MAX_ITERATIONS + 1) + 1 for width in widths]
+        if not reads or prod(sizes) > MAX_TABLE:
+            return Kernel(run, reads)
+        axes = np.ix_(*[np.array([*range(size - 1), POISON]) for size in sizes])
+        table = np.broadcast_to(run(*axes), sizes).copy()
+        return Kernel(table.__getitem__ if len(reads) == 1 else lambda *inputs: table[inputs], reads)
+
+    def value_kernel(self, value: Value, width: Width | None) -> Kernel:
+        return self.kernel(ite(value.defined, value.bits, const(POISON)), width)
 
 
 class _LaneEmitter(Emitter):
@@ -86,88 +126,126 @@ class _LaneEmitter(Emitter):
         return super()._expression(term)
 
 
-def _compiled(outputs: list[Term], state: _Inputs, is_wide: bool) -> Kernel:
-    used = frozenset().union(*map(variables, outputs))
-    reads = {key: term for key, term in state.variables.items() if term in used}
-    names = {term: f"x{i}" for i, term in enumerate(reads.values())}
-    is_wide &= bool(names)
-    parameters = ", ".join(names.values())
+def _compiled(output: Term, inputs: list[Term], kind: type, is_wide: bool) -> Callable[..., Array]:
+    names = {term: f"x{i}" for i, term in enumerate(inputs)}
     if is_wide:
         emitter = Emitter(names)
     else:
-        emitter = _LaneEmitter(names, _TEMPLATES, SEPARATORS | {"and": " & ", "or": " | "})
-    sources = ["None" if term is FALSE else emitter.source(term) for term in outputs]
-    emitter.lines.append(f"return {', '.join(sources)},")
+        emitter = _LaneEmitter(names, lanes.LANE_TEMPLATES, SEPARATORS | {"and": " & ", "or": " | "})
+    emitter.lines.append(f"return {emitter.source(output)}")
     if not is_wide:
-        return Kernel(emitter.function(parameters, lanes.LANE_HELPERS), list(reads))
+        return emitter.function(", ".join(names.values()), lanes.LANE_HELPERS)
     # Python's integers have no limit, so wide lanes are run one by one.
-    scalar = emitter.function(parameters)
-    each = np.frompyfunc(lambda *values: (*scalar(*values), None), len(names), len(outputs) + 1)
-    types = [None if term is FALSE else bool if term.op in BOOLEAN_OPS else object for term in outputs]
-
-    def run(*arrays: Any) -> list[Any]:
-        columns = each(*[np.asarray(array, object) for array in arrays])
-        return [kind and np.asarray(column, kind) for column, kind in zip(columns, types)]
-
-    return Kernel(run, list(reads))
+    each = np.frompyfunc(emitter.function(", ".join(names.values())), len(inputs), 1)
+    return lambda *arrays: np.asarray(each(*[np.asarray(array).astype(object) for array in arrays]), kind)
 
 
-def _remember(shape: Hashable, kernel: Kernel) -> Kernel:
-    if len(_kernels) >= MAX_KERNELS:
+_steps: dict[Hashable, Step] = {}
+_kernels: dict[Hashable, Kernel] = {}
+
+
+def trim_kernels() -> None:
+    """Keep memory flat, however many shapes a long hunt meets."""
+    if len(_steps) + len(_kernels) > MAX_KERNELS:
+        _steps.clear()
         _kernels.clear()
-    _kernels[shape] = kernel
-    return kernel
 
 
-def _position(leaf: object, leaves: list[Any]) -> int:
-    if leaf not in leaves:
-        leaves.append(leaf)
-    return leaves.index(leaf)
+def instruction_step(each: Instruction, function: Function) -> tuple[Step, tuple[Operand, ...]]:
+    """The kernels, and the operands that are their inputs."""
+    operands, detail = each.operands, each.detail
+    if each.op == "extractvalue" and operands[0].name:
+        pair = function.definitions[operands[0].name]
+        operands, detail = operands + pair.operands, (detail, pair.op, repr(pair.detail))
+    elif each.op == "getelementptr":
+        detail = (detail, *[operand.value == 0 for operand in operands])
+    elif each.labels:
+        detail = (detail, *map(each.labels.index, each.labels))
+    elif each.op in ("global", "alloca"):
+        detail = None
+    promises = (each.promises, each.operand_promises, each.null_is_invalid, function.attributes)
+    shape = (each.op, each.width, each.flags, detail, promises, *[operand.width for operand in operands])
+    step = _steps.get(shape)
+    if step is None:
+        state = _Inputs(function, operands, each.width)
+        effect = execute(each, state)
+        goes_on = ~effect.undefined & ~effect.undefined_after & effect.continues
+        conditions = branches(each, state).values() if each.labels else ()
+        step = _steps[shape] = Step(
+            None if goes_on is TRUE else state.kernel(goes_on),
+            effect.value and state.value_kernel(effect.value, each.width),
+            [None if condition is TRUE else state.kernel(condition) for condition in conditions],
+        )
+    return step, operands
 
 
-def _instruction_shape(each: Instruction, function: Function, leaves: list[Any]) -> Hashable:
-    operands = [(_position(o.value, leaves), o.width) if o.name else o for o in each.operands]
-    shape: list[Hashable] = [each.op, each.width, each.flags, repr(each.detail), *operands]
-    shape += [
-        each.promises,
-        each.operand_promises,
-        each.null_is_invalid,
-        *map(each.labels.index, each.labels),
-    ]
-    if each.op == "extractvalue" and each.operands[0].name:
-        shape.append(_instruction_shape(function.definitions[each.operands[0].name], function, leaves))
-    return tuple(shape)
+def _stand_in(leaves: list[Expr | str], expr: Expr) -> Expr:
+    """A name for the next input: its position."""
+    leaves.append(expr)
+    return Expr("name", (), str(len(leaves) - 1), expr.width)
 
 
-def instruction_kernel(each: Instruction, function: Function, is_wide: bool) -> tuple[Kernel, list[Any]]:
-    """Outputs: whether the run goes wrong here, then each branch's condition, or else bits and poison."""
-    leaves = [each.name]
-    shape = (is_wide, function.attributes, _instruction_shape(each, function, leaves))
-    if kernel := _kernels.get(shape):
-        return kernel, leaves
-    state = _Inputs(function, leaves, opens_literals=False)
-    effect = execute(each, state)
-    outputs = [effect.undefined | effect.undefined_after | ~effect.continues]
-    outputs += branches(each, state).values() if each.labels else effect.value[:2] if effect.value else ()
-    return _remember(shape, _compiled(outputs, state, is_wide)), leaves
+def operator_kernel(expr: Expr, function: Function) -> Kernel:
+    """Its inputs are the operands, and then for a recurrence the iteration's number."""
+    shape = (expr.op, expr.width, *[arg.width for arg in expr.args])
+    if shape not in _kernels:
+        leaves: list[Expr | str] = []
+        operator = expr.with_args(tuple([_stand_in(leaves, arg) for arg in expr.args]))
+        state = _Inputs(function, leaves + [expr.data] * (expr.op == "rec"), expr.width)
+        _kernels[shape] = state.value_kernel(value_of(operator, state), expr.width)
+    return _kernels[shape]
 
 
-def _expr_shape(expr: Expr, leaves: list[Any]) -> Hashable:
+def _outline(expr: Expr, inputs: list[Expr | str], is_opened: bool = False) -> Hashable:
+    """The shape of a statement down to its values, which go into `inputs` with the loops that it names."""
+    if not (is_opened or expr.is_condition):
+        inputs.append(expr)
+        return expr.width
     data = expr.data
-    if expr.op in ("count", "multiple"):
-        data = (_position(data[0], leaves), data[1], *data[3:])
-    elif expr.op in ("name", "const", "rec", "value", "exit-value"):
-        data = _position(data, leaves)
-    return (expr.op, expr.width, expr.flags, data, *[_expr_shape(arg, leaves) for arg in expr.args])
+    if expr.op in ("value", "exit-value"):
+        inputs.append(Expr("name", (), data, expr.args[0].width))
+        data = None
+    elif expr.op == "rec":
+        inputs.append(data)
+        data = None
+    elif expr.op in ("count", "multiple"):
+        inputs.append(data[0])
+        data = (data[1], *data[3:])
+    args = [_outline(arg, inputs, expr.op == "flags") for arg in expr.args]
+    return (expr.op, expr.width, expr.flags, data, *args)
 
 
-def probe_kernel(probe: Probe, function: Function, is_wide: bool) -> tuple[Kernel, list[Any]]:
-    """The output is whether the probe fails with no need of poison."""
-    leaves: list[Any] = [probe.shown_by]
-    exprs = [_expr_shape(each, leaves) for each in probe.expressions()]
-    shape = (is_wide, probe.test, probe.shown_by is None, *exprs)
-    if kernel := _kernels.get(shape):
-        return kernel, leaves
-    state = _Inputs(function, leaves, opens_literals=True)
-    judgement = judge(probe, state)
-    return _remember(shape, _compiled([judgement.fails & ~judgement.weak], state, is_wide)), leaves
+def _with_stand_ins(expr: Expr, leaves: list[Expr | str], is_opened: bool = False) -> Expr:
+    """The statement with a name of its own for each of the inputs that `_outline` lists."""
+    if not (is_opened or expr.is_condition):
+        return _stand_in(leaves, expr)
+    data = expr.data
+    if expr.op in ("value", "exit-value"):
+        data = _stand_in(leaves, expr.args[0]).data
+    elif expr.op in ("rec", "count", "multiple"):
+        leaves.append(loop := str(len(leaves)))
+        data = (
+            loop
+            if expr.op == "rec"
+            else (loop, data[1])
+            if expr.op == "multiple"
+            else data._replace(loop=loop)
+        )
+    args = tuple([_with_stand_ins(arg, leaves, expr.op == "flags") for arg in expr.args])
+    return Expr(expr.op, args, data, expr.width, expr.flags)
+
+
+def probe_kernel(probe: Probe, function: Function) -> tuple[Kernel, list[Expr | str]]:
+    """Whether the probe fails with no need of poison. Its inputs are expressions, and loops for their
+    iterations' numbers."""
+    inputs: list[Expr | str] = []
+    whole = probe.given or probe.statement
+    shape = (probe.test, _outline(whole, inputs))
+    if shape not in _kernels:
+        leaves: list[Expr | str] = []
+        whole = _with_stand_ins(whole, leaves)
+        statement, given = (whole.args[0], whole) if probe.given else (whole, None)
+        state = _Inputs(function, leaves, None)
+        judgement = judge(replace(probe, statement=statement, given=given, shown_by=None), state)
+        _kernels[shape] = state.kernel(judgement.fails & ~judgement.weak)
+    return _kernels[shape], inputs

@@ -1,13 +1,14 @@
-"""Run a function on many inputs at once, and then try probes on every moment of those runs.
+"""Run a function on many inputs at once, and keep every moment of those runs.
 
 This only points at suspects: it cuts long runs short and takes every address to be valid.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import prod
+from operator import itemgetter
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,196 +19,219 @@ from ...ir.function import Function, Instruction, Operand
 from ...results import Witness
 from ...semantics.calls import has_last_iteration, intrinsic_of
 from ...semantics.intrinsics import COMPUTED
-from ...semantics.probes import Probe
 from ...semantics.state import Unsupported
 from .generator import constant
-from .kernels import Key, instruction_kernel, probe_kernel
+from .kernels import MAX_ITERATIONS, POISON, Array, Kernel, array_type, instruction_step
 
-Array = Any
-ALL_INPUTS, SAMPLES, WIDE_SAMPLES = 512, 512, 24
-NARROW_BITS = 24
-MAX_ITERATIONS, WIDE_ITERATIONS, MAX_STEPS = 66, 10, 250
+ALL_INPUTS, WIDE_SAMPLES = 512, 24
+WIDE_ITERATIONS, MAX_STEPS = 10, 250
 _OUTSIDE = frozenset({"argument", "global", "alloca", "load", "freeze", "opaque"})
 # A moment is a visit's number times this, plus a position in the block.
-_TICKS = 1 << 20
-_FOR_EVER = 1 << 60
+TICKS = 1 << 20
+FOR_EVER = 1 << 60
+Reader = Callable[[list[Array]], Array]
 
 
 @lru_cache(maxsize=256)
-def _inputs(widths: tuple[int, ...], is_wide: bool) -> list[Array]:
+def _inputs(widths: tuple[int, ...], limit: int) -> list[Array]:
     """Every combination of values if there are few, and else a sample that favours the corners."""
     sizes = [1 << width for width in widths]
-    if prod(sizes) <= (WIDE_SAMPLES if is_wide else ALL_INPUTS):
+    if prod(sizes) <= limit:
         columns = [each.ravel().tolist() for each in np.indices(sizes)]
     else:
         random = Random(0)
         columns = [
             [
                 random.choice(corner_values(width)) if i % 4 == 0 else constant(random, width) % size
-                for i in range(WIDE_SAMPLES if is_wide else SAMPLES)
+                for i in range(limit)
             ]
             for width, size in zip(widths, sizes)
         ]
-    return [np.array(column, object if is_wide else np.int64) for column in columns]
+    return [np.array(column, array_type(width)) for column, width in zip(columns, widths)]
 
 
-class _Visit(NamedTuple):
-    number: int
-    lanes: Array
-    values: dict[Key, Array]
-
-
-class _Moments:
-    """The visits to one point, end to end, in the lanes whose runs could end well after it."""
-
-    def __init__(self, visits: list[_Visit], position: int, ends: Array) -> None:
-        self._visits = visits
-        times = np.array([visit.number * _TICKS + position for visit in visits])
-        counted = np.array([visit.lanes for visit in visits]) & (times[:, None] <= ends)
-        self.places = counted.ravel().nonzero()[0]
-        self._columns: dict[Key, Array] = {}
-
-    def column(self, key: Key) -> Array:
-        if key not in self._columns:
-            self._columns[key] = np.concatenate([visit.values[key] for visit in self._visits])[self.places]
-        return self._columns[key]
-
-
-class Lanes:
-    """Only phis and iteration numbers are written under a mask. Any other value is computed in every lane,
-    which changes nothing in a lane that waits, since the operands there are as they were."""
+class Inputs:
+    """What each lane gives a function from outside. `is_every` tells all combinations from a sample."""
 
     def __init__(self, function: Function) -> None:
-        if function.flow.irreducible:
-            raise Unsupported("a cycle that is no natural loop")
-        self._function = function
-        definitions = [each for each in function.definitions.values() if isinstance(each.width, int)]
-        self._widths = {str(each.name): each.width for each in definitions if isinstance(each.width, int)}
-        self._is_wide = any(isinstance(width, int) and width > NARROW_BITS for width in function.widths())
-        self._free = [each for each in definitions if _is_from_outside(each) and not each.is_pointer]
-        columns = _inputs(tuple(self._widths[str(each.name)] for each in self._free), self._is_wide)
-        self._size = len(columns[0]) if columns else 1
-        self._zeros = np.zeros(self._size, object if self._is_wide else np.int64)
-        self._none = np.zeros(self._size, bool)
-        self._values: dict[Key, Array] = {("outside", e.name): c for e, c in zip(self._free, columns)}
-        for i, pointer in enumerate([each for each in definitions if each.is_pointer], 1):
-            self._values["outside", pointer.name] = self._zeros + (i << 16)
-        self._code = {label: list(self._compile(label)) for label in function.flow.order}
-        self._visits: dict[tuple[str, str | None], list[_Visit]] = {}
-        self._moments: dict[tuple[str, int, str | None], _Moments] = {}
-        self._waiting: dict[str, Array] = {function.entry: ~self._none}
-        # The last moment at which each lane's run could have ended without undefined behaviour.
-        self._ends = np.full(self._size, -1)
-        self._steps = 0
-        self._run(None)
+        values = [each for each in function.definitions.values() if each.width is not None]
+        self.is_wide = any(array_type(each.width) is object for each in values if each.op != "global")
+        self._free = [each for each in values if _is_from_outside(each) and not each.is_pointer]
+        widths = tuple([each.width for each in self._free if isinstance(each.width, int)])
+        columns = _inputs(widths, WIDE_SAMPLES if self.is_wide else ALL_INPUTS)
+        self.size = len(columns[0]) if columns else 1
+        self.is_every = self.size == 1 << sum(widths)
+        self.columns = {each.name: column for each, column in zip(self._free, columns)}
+        for i, pointer in enumerate([each for each in values if each.is_pointer], 1):
+            self.columns[pointer.name] = (
+                (i << 16) % (1 << pointer.width) if isinstance(pointer.width, int) else 0
+            )
 
-    def _compile(self, label: str) -> Iterator[tuple[Instruction, Any, list[Key], bool]]:
-        for each in self._function.blocks[label].instructions:
-            if each.op != "phi":
-                kernel, leaves = instruction_kernel(each, self._function, self._is_wide)
-                stops = each.op == "call" and can_be_stopped(each, self._function)
-                yield each, kernel.run, [(role, leaves[i]) for role, i in kernel.reads], stops
-
-    def _run(self, loop: Loop | None) -> None:
-        """One pass over the function, or one iteration of a loop."""
-        flow = self._function.flow
-        for label in loop.blocks if loop else flow.order:
-            if label in self._waiting:
-                inner = flow.innermost[label]
-                if inner is loop:
-                    self._block(label, self._waiting.pop(label))
-                elif inner is not None:
-                    self._loop(inner)
-
-    def _loop(self, loop: Loop) -> None:
-        phis = self._function.blocks[loop.header].phis
-        period = 1 << max([self._widths.get(str(phi.name), 1) for phi in phis], default=1)
-        for _ in range(WIDE_ITERATIONS if self._is_wide else min(period + 2, MAX_ITERATIONS)):
-            self._run(loop)
-            if loop.header not in self._waiting:
-                return
-            if self._steps > MAX_STEPS:
-                break
-        unfinished = self._waiting.pop(loop.header)
-        if self._steps <= MAX_STEPS and not has_last_iteration(loop, self._function):
-            self._ends[unfinished] = _FOR_EVER
-
-    def _block(self, label: str, lanes: Array) -> None:
-        values, entered = self._values, lanes
-        self._steps += 1
-        for each, run, reads, stops in self._code[label]:
-            wrong, *outputs = run(*[values[key] for key in reads])
-            if stops:
-                self._ends[lanes] = self._steps * _TICKS + each.index
-            if wrong is not None:
-                lanes = lanes > wrong
-            if outputs and not each.labels:
-                bits, poison = outputs
-                values["bits", each.name] = bits if _is_column(bits) else self._zeros + bits
-                values["poison", each.name] = (
-                    self._none if poison is None else poison if _is_column(poison) else self._none | poison
-                )
-        snapshot = values.copy()
-        self._visits.setdefault((label, None), []).append(_Visit(self._steps, entered, snapshot))
-        if not each.labels:
-            self._ends[lanes] = _FOR_EVER
-        for target, condition in zip(dict.fromkeys(each.labels), outputs):
-            if condition is not None and np.count_nonzero(taken := lanes & condition):
-                self._visits.setdefault((label, target), []).append(_Visit(self._steps, taken, snapshot))
-                self._enter(label, target, taken, snapshot)
-
-    def _incoming(self, operand: Operand, width: int, before: dict[Key, Array]) -> tuple[Array, Array]:
-        if isinstance(operand.value, int):
-            return self._zeros + operand.value % (1 << width), self._none
-        if operand.name is None:
-            return self._zeros, ~self._none
-        return before["bits", operand.value], before["poison", operand.value]
-
-    def _enter(self, source: str, target: str, lanes: Array, before: dict[Key, Array]) -> None:
-        values, changes = self._values, []
-        for phi in self._function.blocks[target].phis:
-            if isinstance(phi.width, int):
-                bits, poison = self._incoming(phi.operands[phi.labels.index(source)], phi.width, before)
-                changes += [(("bits", phi.name), bits), (("poison", phi.name), poison)]
-        if loop := self._function.flow.loops.get(target):
-            key: Key = ("iteration", target)
-            changes.append((key, values[key] + 1 if source in loop.blocks else self._zeros))
-        for key, new in changes:
-            old = values.get(key, new)
-            values[key] = new if old is new else np.where(lanes, new, old)
-        self._waiting[target] = self._waiting[target] | lanes if target in self._waiting else lanes
-
-    def failing_inputs(self, probe: Probe) -> Witness | None:
-        """The inputs on which the probe seems to fail soonest."""
-        block, position, successor = point = probe.point
-        if (block, successor) not in self._visits:
-            return None
-        if point not in self._moments:
-            self._moments[point] = _Moments(self._visits[block, successor], position, self._ends)
-        moments = self._moments[point]
-        if not len(moments.places):
-            return None
-        kernel, leaves = probe_kernel(probe, self._function, self._is_wide)
-        (fails,) = kernel.run(
-            *[
-                leaves[i] if role == "literal" else moments.column((role, leaves[i]))
-                for role, i in kernel.reads
-            ]
-        )
-        if fails is None or not np.count_nonzero(fails):
-            return None
-        failing = moments.places[np.broadcast_to(fails, moments.places.shape)] % self._size
-        # A run that needs no call to stop it makes the plainer witness.
-        lane = failing[np.argmax(self._ends[failing] == _FOR_EVER)]
-        chosen = {each: int(self._values["outside", each.name][lane]) for each in self._free}
+    def witness(self, lane: int) -> Witness:
+        chosen = {each: int(self.columns[each.name][lane]) for each in self._free}
         return Witness(
             inputs={str(each.name): value for each, value in chosen.items() if each.op == "argument"},
             choices={str(each.name): [value] for each, value in chosen.items() if each.op != "argument"},
         )
 
 
-def _is_column(value: Array) -> bool:
-    return type(value) is np.ndarray and value.ndim == 1
+class Visit(NamedTuple):
+    """`lanes` entered a block or took an edge, and `registers` are as the block left them."""
+
+    number: int
+    lanes: Array
+    registers: list[Array]
+
+
+class _Edge(NamedTuple):
+    """A move has the slots of a phi and of its incoming value, and whether they are wide."""
+
+    target: str
+    is_taken: Reader | None
+    moves: list[tuple[int, int, bool]]
+    visits: list[Visit]
+
+
+class _Block(NamedTuple):
+    """For each instruction: its slot, its value, whether the run goes on, and its position if it may stop."""
+
+    code: list[tuple[int, Reader | None, Reader | None, int | None]]
+    edges: list[_Edge]
+    visits: list[Visit]
+
+
+class Lanes:
+    """A register holds an array, or one number for all lanes. A loop's is its iteration's number.
+
+    Only phis and iteration numbers are written under a mask. Any other value is computed in every lane,
+    which changes nothing in a lane that waits, since the operands there are as they were.
+    """
+
+    def __init__(self, function: Function, inputs: Inputs | None = None) -> None:
+        if function.flow.irreducible:
+            raise Unsupported("a cycle that is no natural loop")
+        self.function, self.inputs = function, inputs or Inputs(function)
+        self.slots = {name: i for i, name in enumerate([*function.definitions, *function.flow.loops])}
+        self._registers: list[Array] = [None] * len(self.slots)
+        self._zero = self._hold(0)
+        # By block and successor, or `None` for the block itself.
+        self.visits: dict[tuple[str, str | None], list[Visit]] = {}
+        self._blocks: dict[str, _Block] = {}
+        self._waiting: dict[str, Array] = {function.entry: np.ones(self.inputs.size, bool)}
+        # The last moment at which each lane's run could have ended without undefined behaviour.
+        self.ends = np.full(self.inputs.size, -1)
+        # The lanes that were still in a loop when it was cut short.
+        self.unfinished = np.zeros(self.inputs.size, bool)
+        self._steps = 0
+        self._run(None)
+
+    def _hold(self, value: Array) -> int:
+        self._registers.append(value)
+        return len(self._registers) - 1
+
+    def slot_of(self, operand: Operand) -> int:
+        if isinstance(operand.value, int) and isinstance(operand.width, int):
+            return self._hold(operand.value % (1 << operand.width))
+        slot = self.slots.get(str(operand.value))
+        return self._hold(POISON) if slot is None else slot
+
+    def _compile(self, label: str) -> _Block:
+        function, block = self.function, _Block([], [], self.visits.setdefault((label, None), []))
+        for each in function.blocks[label].instructions:
+            if each.op == "phi":
+                continue
+            step, operands = instruction_step(each, function)
+            slots = [self.slot_of(operand) for operand in operands]
+            slots.append(self._hold(self.inputs.columns.get(each.name, POISON)))
+            stops = each.index if each.op == "call" and can_be_stopped(each, function) else None
+            value = _reader(step.value, slots) if each.name else None
+            if value or step.goes_on or stops is not None:
+                block.code.append(
+                    (self.slots.get(each.name or "", 0), value, _reader(step.goes_on, slots), stops)
+                )
+        for target, kernel in zip(dict.fromkeys(each.labels), step.branches):
+            visits = self.visits.setdefault((label, target), [])
+            block.edges.append(_Edge(target, _reader(kernel, slots), self._moves(label, target), visits))
+        return block
+
+    def _moves(self, source: str, target: str) -> list[tuple[int, int, bool]]:
+        moves = []
+        for phi in self.function.blocks[target].phis:
+            if phi.width is not None:
+                operand = phi.operands[phi.labels.index(source)]
+                moves.append(
+                    (self.slots[str(phi.name)], self.slot_of(operand), array_type(phi.width) is object)
+                )
+        loop = self.function.flow.loops.get(target)
+        if loop is not None and source not in loop.blocks:
+            moves.append((self.slots[target], self._zero, False))
+        return moves
+
+    def _run(self, loop: Loop | None) -> None:
+        """One pass over the function, or one iteration of a loop."""
+        flow, waiting = self.function.flow, self._waiting
+        for label in loop.blocks if loop else flow.order:
+            if label in waiting:
+                inner = flow.innermost[label]
+                if inner is loop:
+                    self._visit(label, waiting.pop(label))
+                elif inner is not None:
+                    self._loop(inner)
+
+    def _loop(self, loop: Loop) -> None:
+        widths = [phi.width for phi in self.function.blocks[loop.header].phis if isinstance(phi.width, int)]
+        limit = (
+            WIDE_ITERATIONS if self.inputs.is_wide else min((1 << max(widths, default=1)) + 2, MAX_ITERATIONS)
+        )
+        slot, registers = self.slots[loop.header], self._registers
+        for iteration in range(1, limit + 1):
+            self._run(loop)
+            if loop.header not in self._waiting:
+                return
+            registers[slot] = np.where(self._waiting[loop.header], iteration, registers[slot])
+            if self._steps > MAX_STEPS:
+                break
+        unfinished = self._waiting.pop(loop.header)
+        self.unfinished |= unfinished
+        if self._steps <= MAX_STEPS and not has_last_iteration(loop, self.function):
+            self.ends[unfinished] = FOR_EVER
+
+    def _visit(self, label: str, lanes: Array) -> None:
+        block = self._blocks.get(label) or self._blocks.setdefault(label, self._compile(label))
+        registers, entered = self._registers, lanes
+        self._steps += 1
+        for slot, value, goes_on, stops in block.code:
+            if stops is not None:
+                self.ends[lanes] = self._steps * TICKS + stops
+            if goes_on:
+                lanes = lanes & goes_on(registers)
+            if value:
+                registers[slot] = value(registers)
+        before = registers.copy()
+        block.visits.append(Visit(self._steps, entered, before))
+        if not block.edges:
+            self.ends[lanes] = FOR_EVER
+        for target, is_taken, moves, visits in block.edges:
+            taken = lanes & is_taken(before) if is_taken else lanes
+            if np.count_nonzero(taken):
+                visits.append(Visit(self._steps, taken, before))
+                for slot, source, is_wide in moves:
+                    new, old = (
+                        np.asarray(before[source], object) if is_wide else before[source],
+                        registers[slot],
+                    )
+                    registers[slot] = new if old is None or old is new else np.where(taken, new, old)
+                self._waiting[target] = self._waiting[target] | taken if target in self._waiting else taken
+
+
+def _reader(kernel: Kernel | None, slots: Sequence[int]) -> Reader | None:
+    if kernel is None:
+        return None
+    run, read = kernel.run, [slots[i] for i in kernel.reads]
+    if len(read) < 2:
+        return (lambda registers: run(registers[read[0]])) if read else lambda _: run()
+    pick = itemgetter(*read)
+    return lambda registers: run(*pick(registers))
 
 
 def _is_from_outside(each: Instruction) -> bool:

@@ -1,15 +1,16 @@
 """One batch: many functions through one `opt`, and their claims through the lanes."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 from ...ir.module import Module
 from ...ir.reader import read_function
 from ...jobs.workers import unit_of_work
 from ...llvm.claims import ClaimReader, Printed
-from ...llvm.modules import canonical_text, module_of
 from ...llvm.opt import OptFailed
 from ...llvm.printer import Entry
 from ...results import Witness
@@ -18,11 +19,13 @@ from ...semantics.probes import Probe, probes_of
 from ...semantics.state import Unsupported
 from ...source import InputError, split_lines
 from .hits import Hit, Trial, base_is_right, failure_hit, roots_first
+from .kernels import trim_kernels
 from .lanes import Lanes
+from .moments import Prober
 from .novelty import Novelty
 from .target import FILE, Target
 
-MAX_SUSPECTS = 3
+MAX_SUSPECTS = 6
 MAX_FAILURES = 2
 
 
@@ -69,6 +72,15 @@ def _probes(claim: Printed, scopes: Scopes) -> list[Probe]:
     ]
 
 
+def _suspects(lanes: Lanes, claims: list[Printed]) -> Iterator[tuple[Printed, Witness]]:
+    prober, scopes = Prober(lanes), Scopes(lanes.function)
+    for claim in claims:
+        with suppress(InputError, Unsupported):
+            for probe in _probes(claim, scopes):
+                if witness := prober.failing_inputs(probe):
+                    yield claim, witness
+
+
 class _Screen:
     def __init__(self, target: Target, seconds: float) -> None:
         self._target, self._deadline = target, time.monotonic() + seconds
@@ -80,24 +92,23 @@ class _Screen:
         self.outcome.is_whole &= time.monotonic() < self._deadline
         return not self.outcome.is_whole
 
-    def _suspects(self, module: Module, name: str, entries: list[Entry]) -> list[Witness]:
+    def _is_suspect(self, module: Module, name: str, entries: list[Entry]) -> bool:
         function = read_function(module, name)
         claims = roots_first(ClaimReader(function, entries).read())
         if not claims:
-            return []
-        lanes, scopes, witnesses = Lanes(function), Scopes(function), []
+            return False
+        lanes = Lanes(function)
         self.outcome.tally.checked += 1
-        for claim in claims:
-            with suppress(InputError, Unsupported):
-                found = [lanes.failing_inputs(probe) for probe in _probes(claim, scopes)]
-                self.outcome.tally.claims += 1
-                witnesses += [each for each in found if each is not None and each not in witnesses]
-        return witnesses[:MAX_SUSPECTS]
+        self.outcome.tally.claims += len(claims)
+        return any(_suspects(lanes, claims))
 
-    def _confirmed(self, case: Case, entries: list[Entry], witnesses: list[Witness]) -> Hit | None:
+    def _confirmed(self, case: Case, printed: dict[str, list[Entry]]) -> Hit | None:
+        """Of all its claims, since the root of the failure may be one that was not new."""
         ir = module_text([case])
-        trial = Trial(module_of(canonical_text(ir, FILE), FILE), case.name, entries, self._target.timeout)
-        found = next(filter(None, map(trial.refuted_by, witnesses)), None)
+        trial = Trial(ir, printed, self._target.timeout)
+        found = trial.first_refuted(
+            islice(_suspects(Lanes(trial.function), roots_first(trial.claims)), MAX_SUSPECTS)
+        )
         return Hit(case.number, ir, *found) if found else None
 
     def _keep(self, hit: Hit | None) -> None:
@@ -135,13 +146,14 @@ class _Screen:
             entries = printed.get(case.name, [])
             try:
                 news = self._novelty.of(entries)
-                if news and (witnesses := self._suspects(module, case.name, news)):
-                    self._keep(self._confirmed(case, entries, witnesses))
+                if news and self._is_suspect(module, case.name, news):
+                    self._keep(self._confirmed(case, printed))
             except (InputError, Unsupported):
                 self.outcome.tally.skipped += 1
 
 
 def screen(target: Target, cases: list[Case], seconds: float) -> Screened:
+    trim_kernels()
     with unit_of_work():
         batch = _Screen(target, seconds)
         batch.run(cases)
