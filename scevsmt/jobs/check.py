@@ -12,9 +12,9 @@ from ..rules.outline import RuleText, outline
 from ..rules.rule import Rule, read_rule
 from ..scev.claims import Claim
 from ..semantics.state import Unsupported
-from ..solve.ladder import Solver
 from ..solve.session import OutOfTime
-from ..source import MAX_WIDTH, InputError, read_text
+from ..source import MAX_WIDTH, InputError, Line, read_text
+from .evidence import can_give_evidence, give_evidence, new_setting, with_evidence
 from .inputs import Paths, find_files
 from .options import Options
 from .outcome import decide_in_time, first_widths, result_of, versions
@@ -41,7 +41,7 @@ def check_text(text: str, *, widths: Sequence[int] | None = None, options: Optio
     """As `check`, for rules in a string."""
     report = Report()
     try:
-        rules = outline(text.removeprefix("\ufeff"), "<text>")
+        rules = _noted(outline(text.removeprefix("\ufeff"), "<text>"), report)
     except InputError as error:
         rules = []
         report.errors.append(error)
@@ -60,7 +60,18 @@ def read_outlines(paths: Paths | None, report: Report) -> list[RuleText]:
             rules += outline(read_text(path), f"proofs/{path.name}" if paths is None else str(path))
         except InputError as error:
             report.errors.append(error)
+    return _noted(rules, report)
+
+
+def _noted(rules: list[RuleText], report: Report) -> list[RuleText]:
+    report.rules |= {(rule.header.file, rule.name): _spelt(rule, rule.lines) for rule in rules}
     return rules
+
+
+def _spelt(text: RuleText, lines: list[Line]) -> str:
+    return "\n".join(
+        [*[line.text for line in text.shared], f"rule {text.name}", *[line.text for line in lines]]
+    )
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,7 @@ class _Task:
     text: RuleText
     widths: Sequence[int] | None
     timeout: float
+    keeps_evidence: bool
 
     def claim_lines(self) -> int:
         return sum(line.text.split()[0] == "claim" for line in self.text.lines)
@@ -78,8 +90,10 @@ def _check_rules(
 ) -> Report:
     require_widths(widths)
     report.versions = versions()
+    if not can_give_evidence(report, options):
+        return report
     tasks = [
-        _Task(rule, widths, options.timeout)
+        _Task(rule, widths, options.timeout, options.keeps_evidence)
         for rule in rules
         if any(map(options.selects, selecting_names(rule.name)))
     ]
@@ -103,6 +117,7 @@ def _check_rules(
             else "no rule applies"
         )
         report.errors.append(InputError(f"nothing to check: {cause}"))
+    give_evidence(report, options)
     return report
 
 
@@ -134,17 +149,27 @@ def undecided_results(text: RuleText, reason: str) -> list[Result]:
 def _run(task: _Task) -> list[Result] | InputError:
     with unit_of_work():
         try:
-            return check_rule(read_rule(task.text), task.text, task.widths, task.timeout)
+            return check_rule(read_rule(task.text), task.text, task.widths, task.timeout, task.keeps_evidence)
         except InputError as error:
             return error
 
 
-def check_rule(rule: Rule, text: RuleText, asked: Sequence[int] | None, timeout: float) -> list[Result]:
+def check_rule(
+    rule: Rule, text: RuleText, asked: Sequence[int] | None, timeout: float, keeps_evidence: bool = False
+) -> list[Result]:
     widths = rule.listed_widths if asked is None else asked
     cases = cases_for(rule.problem, [claim.statement for claim in rule.claims], widths)
     if not cases:
         return []
-    setting = Setting(rule.problem, Solver(), cases)
+    setting = new_setting(rule.problem, cases, keeps_evidence)
+    results = _decide_claims(rule, text, setting, asked, timeout)
+    return with_evidence(results, [[claim.statement] for claim in rule.claims], setting)
+
+
+def _decide_claims(
+    rule: Rule, text: RuleText, setting: Setting, asked: Sequence[int] | None, timeout: float
+) -> list[Result]:
+    widths = rule.listed_widths if asked is None else asked
     start = time.monotonic()
     setting.solver.session.deadline = start + timeout
     vacuity = Vacuity()
@@ -211,6 +236,4 @@ def _vacuous(
 def _alone(text: RuleText, claim: Claim) -> str:
     """The rule's text with no other claim."""
     own = [line for line in text.lines if line.number == claim.line or line.text.split()[0] != "claim"]
-    return "\n".join(
-        [*[line.text for line in text.shared], f"rule {text.name}", *[line.text for line in own]]
-    )
+    return _spelt(text, own)

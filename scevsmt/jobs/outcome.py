@@ -1,12 +1,12 @@
 """From a decision to a result."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..prove.decide import Decision, decide
 from ..prove.setting import Setting
-from ..results import Result, Verdict, spell_widths
+from ..results import Query, Result, Verdict, spell_widths
 from ..scev.claims import Claim
 from ..scev.width_cases import WidthCase
 from ..solve.session import z3_version
@@ -60,3 +60,12 @@ def result_of(
         scope = f"it holds for every trip count {places}" if places else "no width is covered"
         return replace(result, widths=covered, reason=f"{decision.reason}; {scope}")
     return result
+
+
+def queries_of(result: Result) -> tuple[Query, ...]:
+    return result.evidence.queries if result.evidence else ()
+
+
+def with_queries(result: Result, changed: Mapping[Query, Query]) -> Result:
+    queries = tuple(changed.get(query, query) for query in queries_of(result))
+    return replace(result, evidence=result.evidence and replace(result.evidence, queries=queries))

@@ -44,6 +44,7 @@ class Unit:
     base: list[Entry] | None = None
     lines: dict[str, int] | None = None
     locations: dict[str, str] = field(default_factory=dict)
+    keeps_evidence: bool = False
 
     @property
     def title(self) -> str:
@@ -84,6 +85,7 @@ def prepare(path: Path, source: Source, options: Options) -> Prepared:
                     None if by_check_line else lines_in_file(written, module, name) if written else {}
                 )
                 unit.locations = source_locations(module, name)
+                unit.keeps_evidence = options.keeps_evidence
                 prepared.units.append(unit)
 
     if source.opt is not None:
