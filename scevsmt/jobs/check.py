@@ -15,6 +15,7 @@ from ..semantics.state import Unsupported
 from ..solve.session import OutOfTime
 from ..source import MAX_WIDTH, InputError, Line, read_text
 from .evidence import can_give_evidence, give_evidence, new_setting, with_evidence
+from .guarding import finished
 from .inputs import Paths, find_files
 from .options import Options
 from .outcome import decide_in_time, first_widths, result_of, versions
@@ -100,15 +101,19 @@ def _check_rules(
     outcomes = run_tasks(
         _run, tasks, options, lambda task: (task.claim_lines() + 1) * task.timeout + GRACE_SECONDS
     )
+    report.interrupted |= outcomes.interrupted
     for task, outcome in zip(tasks, outcomes):
         if outcome is INTERRUPTED:
             report.interrupted = True
         elif isinstance(outcome, Lost):
-            report.results += undecided_results(task.text, outcome.reason)
+            try:
+                report.results += undecided_results(task.text, outcome.reason)
+            except InputError as error:
+                report.errors.append(error)
         elif isinstance(outcome, InputError):
             report.errors.append(outcome)
         else:
-            report.results += outcome
+            report.results += finished(outcome)
             report.notes += [f"{task.text.name} allows none of those widths, and was skipped"] * (not outcome)
     if not (report.results or report.errors or report.interrupted):
         cause = (

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ..prove.decide import Decision, decide
+from ..prove.decide import Decision
 from ..prove.setting import Setting
 from ..results import Query, Result, Verdict, spell_widths
 from ..scev.claims import Claim
 from ..scev.width_cases import WidthCase
 from ..solve.session import z3_version
 from ..version import __version__
+from .guarding import decide_guarded
 
 
 def versions() -> dict[str, str]:
@@ -19,8 +20,7 @@ def versions() -> dict[str, str]:
 
 def decide_in_time(setting: Setting, claim: Claim, timeout: float) -> tuple[Decision, float]:
     start = time.monotonic()
-    setting.solver.session.deadline = start + timeout
-    return decide(setting, claim.statement), time.monotonic() - start
+    return decide_guarded(setting, claim.statement, timeout), time.monotonic() - start
 
 
 def first_widths(cases: Iterable[WidthCase]) -> list[int]:
