@@ -56,7 +56,8 @@ class Trace:
 class Counterexample:
     """A witness that the interpreter ran, and what it saw. `source` is a rule that states the claim alone.
 
-    A refinement also has the changed function's run in `trace_after`, and the change in `diff`.
+    A refinement also has the changed function's run in `trace_after`, and the change in `diff`. Its `source`
+    is the original function, and `source_after` the changed one.
     """
 
     witness: Witness
@@ -71,6 +72,7 @@ class Counterexample:
     blocks_run: frozenset[str] = frozenset()
     trace_after: Trace | None = None
     diff: str | None = None
+    source_after: str | None = None
 
 
 @dataclass(frozen=True)
@@ -168,8 +170,14 @@ class Report:
         counts = Counter(result.verdict for result in self.results)
         return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
 
+    def status_of(self, result: Result, accepted: Collection[Verdict] = ()) -> int:
+        """The exit status that one of its results alone would give."""
+        if self.command == "replay":
+            return int(result.counterexample is not None)
+        return result.status((*self.accepted, *accepted))
+
     def exit_status(self, accepted: Collection[Verdict] = ()) -> int:
-        statuses = {result.status(accepted) for result in self.results}
+        statuses = {self.status_of(result, accepted) for result in self.results}
         if self.interrupted:
             return 130
         return 2 if self.errors else 1 if 1 in statuses else max(statuses, default=0)
