@@ -1,5 +1,6 @@
 """Decide one claim: prove it in every case of the widths, or find the narrowest run that fails it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -13,7 +14,7 @@ from ..semantics.state import Unsupported
 from ..solve.ladder import NORMAL, THOROUGH, Budget, Method
 from ..solve.session import OutOfTime
 from ..source import MAX_WIDTH, InputError
-from .models import search_by_models
+from .models import model_attempts
 from .search import Search
 from .setting import Setting
 
@@ -80,6 +81,7 @@ class _Decider:
         self._is_lemma = statement.op not in ("exit-value", "multiple")
         self._is_listed = not any(case.parameters for case in setting.cases)
         self._exhausted: set[WidthCase] = set()
+        self._reused: set[WidthCase] = set()
         self._effort = Effort.FULL
         self._guesses: list[WidthCase] = []
         self._found: dict[Verdict, tuple[WidthCase, Counterexample, str]] = {}
@@ -95,8 +97,10 @@ class _Decider:
         self._effort = effort
         if effort is Effort.SAMPLE:
             for case in self._setting.cases:
-                self._refute(case, NORMAL)
+                self._refute(case, NORMAL, self._attempts(case, NORMAL))
             return self._verdict()
+        if self._setting.witnesses and not self._setting.problem.width_names:
+            self._refute(self._setting.cases[0], NORMAL, self._reuse(self._setting.cases[0]))
         # Proofs and searches take turns, each dearer than the last.
         for runs, shallow in ((FIRST_RUNS, True), (SECOND_RUNS, False)):
             self._run_narrow_widths(runs)
@@ -247,11 +251,8 @@ class _Decider:
             and self._tried.get(case) not in (budget, THOROUGH)
         ):
             self._tried[case] = budget
-            was_weak = bool(self._found)
             if not self._prove(case, budget) and not case.parameters:
-                self._refute(case, budget)
-                if self._found and not was_weak and not self._is_refuted and not self._prove(case, budget):
-                    self._refute(case, budget)
+                self._refute(case, budget, self._attempts(case, budget))
         return case in self._proved
 
     def _prove(self, case: WidthCase, budget: Budget, shallow: bool = False) -> bool:
@@ -273,25 +274,46 @@ class _Decider:
             self._searches[case] = self._setting.search(case, self._probes)
         return self._searches[case]
 
-    def _refute(self, case: WidthCase, budget: Budget) -> None:
-        search, obligations = self._search(case), self._setting.obligations(case)
-        inputs, method = search.input_count(), "exhaustive"
-        limit = MANY_INPUTS if budget is THOROUGH else FEW_INPUTS
-        if case not in self._exhausted and inputs <= limit:
-            if self._exhaust(case):
+    def _refute(self, case: WidthCase, budget: Budget, attempts: Iterator[str]) -> None:
+        """A first witness that needs poison is followed by a proof that all do, which ends the search."""
+        search = self._search(case)
+        best = search.best
+        for method in attempts:
+            was_open = not self._found
+            if search.best is not best:
+                best = search.best
+                self._confirm(case, method)
+            if self._is_refuted or case in self._proved:
                 return
-        elif case not in self._exhausted and budget is not THOROUGH:
-            method = "sampling"
-            # Claims about one function often fail together.
+            if was_open and self._found and self._effort is not Effort.SAMPLE and self._prove(case, budget):
+                return
+
+    def _reuse(self, case: WidthCase) -> Iterator[str]:
+        """Claims about one function often fail together."""
+        search = self._search(case)
+        if case not in self._reused:
+            self._reused.add(case)
             for witness in self._setting.witnesses[-REUSED_WITNESSES:]:
                 if witness.widths == case.widths and not search.is_refuted:
                     search.attempt(witness, to_the_end=True)
-            runs = SAMPLED_RUNS // 5 if self._effort is Effort.SAMPLE else SAMPLED_RUNS
-            search.sample(0 if search.is_refuted else runs)
             search.shrink()
-        for strong in () if self._effort is Effort.SAMPLE else (True, False):
-            if not search.is_refuted and (strong or not (search.best or self._found)):
-                before = search.best
-                search_by_models(obligations, search, budget, strong)
-                method = method if search.best is before else "model"
-        self._confirm(case, method)
+            yield "sampling"
+
+    def _attempts(self, case: WidthCase, budget: Budget) -> Iterator[str]:
+        """Each way to look for a failing run, cheapest first. It yields its name when it is done."""
+        search, obligations = self._search(case), self._setting.obligations(case)
+        limit = MANY_INPUTS if budget is THOROUGH else FEW_INPUTS
+        if case not in self._exhausted and search.input_count() <= limit:
+            self._exhaust(case)
+            yield "exhaustive"
+        elif case not in self._exhausted and budget is not THOROUGH:
+            yield from self._reuse(case)
+            search.sample(SAMPLED_RUNS // 5 if self._effort is Effort.SAMPLE else SAMPLED_RUNS)
+            search.shrink()
+            yield "sampling"
+        if self._effort is Effort.SAMPLE:
+            return
+        if obligations.prove(search.program.claim, budget, strong=True, shallow=True).method is None:
+            yield from ("model" for _ in model_attempts(obligations, search, budget, strong=True))
+        if not (search.best or self._found):
+            yield from ("model" for _ in model_attempts(obligations, search, budget, strong=False))

@@ -72,6 +72,7 @@ class Knowledge:
         self.run, self.assumptions = run, assumptions
         # The smallest constant bound that is known on each loop's count.
         self.bounds: dict[str, int] = {}
+        self.lemma_count = 0
         self._probes: dict[object, list[Probe]] = {}
         self._indexes: dict[Frame, tuple[FactIndex, int]] = {}
         self._implied: dict[Term, tuple[set[Term], FactIndex]] = {}
@@ -82,6 +83,7 @@ class Knowledge:
 
     def learn(self, probes: Iterable[Probe]) -> None:
         for probe in probes:
+            self.lemma_count += 1
             count = (
                 probe.statement.args[0] if probe.test == "bound" and len(probe.expressions()) == 1 else None
             )

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from ..results import Witness
 from ..semantics.probes import Probe
-from ..solve.ladder import Budget
+from ..solve.ladder import Answer, Budget
 from ..solve.lemmas import Model
 from ..solve.session import Status
 from ..terms.evaluate import evaluate
-from ..terms.term import Role, Term, all_of, eq, serial_of, variables
-from .obligations import EVERYTHING, INDUCTION, LOOK_AHEAD, Obligations
-from .search import Search
+from ..terms.term import Role, Term, all_of, eq, postorder, serial_of, variables
+from .obligations import EVERYTHING, HUGE_FORMULA, INDUCTION, LOOK_AHEAD, Obligations
+from .search import LONG_RUN, SHORT_RUN, Search
 
 MAX_CHOICES = 70
 RETRIES = 3
 # How many iterations to allow, and how many of them to spell out.
-_DEPTHS = ((2, 2), (8, 8), (300, 1), (None, 1))
+_DEPTHS: tuple[tuple[int | None, int], ...] = ((2, 2), (8, 8), (300, 1), (None, 1))
 
 
 def witness_from(model: Model, obligations: Obligations) -> Witness:
@@ -65,7 +65,11 @@ def _formulas(
     goal = obligations.goal(probe, strong)
     base = EVERYTHING if obligations.is_small else replace(LOOK_AHEAD, hops=6, max_facts=300)
     has_loops = bool(obligations.run.flow.loops)
-    for limit, unrolled in _DEPTHS if has_loops else _DEPTHS[-1:]:
+    depths = _DEPTHS if has_loops else _DEPTHS[-1:]
+    if not obligations.is_small:
+        nearer = obligations.solver.normal(obligations.formula(probe.point, goal, LOOK_AHEAD, probes))
+        depths = depths if len(list(postorder((nearer,)))) <= HUGE_FORMULA else ()
+    for limit, unrolled in depths:
         if obligations.is_small or limit in (2, None):
             formula = obligations.formula(
                 probe.point, goal, replace(base, unrolled=unrolled), probes, not strong
@@ -76,6 +80,23 @@ def _formulas(
         yield obligations.formula(probe.point, obligations.goal(probe, False), scope, probes)
 
 
+def _run_model(witness: Witness, answer: Answer, obligations: Obligations, search: Search) -> None:
+    before = search.best
+    numbers = [k for term, k in answer.model.items() if term.data.role is Role.ITERATION]
+    # Stepping on for long pays only where the model expects the failure within reach.
+    only_by_skipping = not SHORT_RUN < max(numbers, default=0) <= LONG_RUN
+    machine = search.attempt(witness, to_the_end=True, only_by_skipping=only_by_skipping)
+    if search.best is before and (placed := _without_addresses(witness, obligations)) != witness:
+        machine = search.attempt(placed, to_the_end=True, only_by_skipping=only_by_skipping)
+        witness = placed
+    if search.saw_valid_run and not search.program.claim:
+        return
+    for seed in (1, 2, 3) if machine.world.is_open and search.best is before else ():
+        search.attempt(witness, seed)
+    if search.best is before and answer.status is Status.SAT:
+        search.vary(witness)
+
+
 def follow(formula: Term, obligations: Obligations, search: Search, budget: Budget) -> None:
     """Run the formula's models, a few at most, until the search has what it wants."""
     before = search.best
@@ -84,27 +105,31 @@ def follow(formula: Term, obligations: Obligations, search: Search, budget: Budg
         if answer.status is Status.UNSAT or (answer.status is Status.UNKNOWN and not answer.model):
             return
         witness = witness_from(answer.model, obligations)
-        machine = search.attempt(witness, to_the_end=True)
-        if search.best is before and (placed := _without_addresses(witness, obligations)) != witness:
-            machine = search.attempt(placed, to_the_end=True)
-            witness = placed
+        if witness not in search.followed:
+            search.followed.append(witness)
+            _run_model(witness, answer, obligations, search)
         if search.saw_valid_run and not search.program.claim:
             return
-        for seed in (1, 2, 3) if machine.world.is_open and search.best is before else ():
-            search.attempt(witness, seed)
-        if search.best is before and answer.status is Status.SAT:
-            search.vary(witness)
         supplied = [term for term in answer.model if term.op == "var" and term.data.name in witness.inputs]
         if search.best is not before or answer.status is Status.UNKNOWN or not supplied:
             return
         formula &= ~all_of(eq(term, answer.model[term]) for term in supplied)
 
 
-def search_by_models(obligations: Obligations, search: Search, budget: Budget, strong: bool) -> None:
+def model_attempts(obligations: Obligations, search: Search, budget: Budget, strong: bool) -> Iterator[None]:
+    """Pauses each time that the search has a better run."""
     probes = search.program.claim
     for formulas in zip(*[_formulas(obligations, probe, probes, strong) for probe in probes]):
         for formula in formulas:
+            before = search.best
             follow(formula, obligations, search, budget)
-            if search.is_refuted or (search.best is not None and not strong):
+            if search.best is not before:
                 search.shrink()
+                yield
+            if search.is_refuted or (search.best is not None and not strong):
                 return
+
+
+def search_by_models(obligations: Obligations, search: Search, budget: Budget, strong: bool) -> None:
+    for _ in model_attempts(obligations, search, budget, strong):
+        pass

@@ -1,6 +1,7 @@
 """Prove that no probe of a claim ever fails, in one case of the widths."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from ..semantics.judge import judge
 from ..semantics.probes import Probe
 from ..solve.ladder import NORMAL, QUICK, THOROUGH, Answer, Budget, Method, Solver
 from ..solve.session import Status
+from ..terms.evaluate import evaluate
 from ..terms.term import (
     FALSE,
     TRUE,
@@ -38,6 +40,7 @@ SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
 LARGE_FORMULA, HUGE_FORMULA = 500, 1200
 FEW_ITERATIONS = 3
+MAX_OBSTACLES = 3
 MAX_UNROLLED_SIZE = 1500
 NEARBY = Scope()
 ONE_STEP = Scope(hops=1, induction=True, unfolds_phis=False)
@@ -77,6 +80,9 @@ class Obligations:
         )
         self.knowledge = Knowledge(self.run, assumptions)
         self._answers: dict[Term, tuple[Answer, Budget]] = {}
+        self._formulas: dict[tuple[object, ...], Term] = {}
+        # Claims that fail tend to fail together, so what stood in the way of one proof is tried on the next.
+        self._obstacles: list[Answer] = []
 
     def _term(self, width: Width) -> Term:
         if isinstance(width, int):
@@ -125,11 +131,13 @@ class Obligations:
     def formula(
         self, point: Point, goal: Term, scope: Scope, probes: Sequence[Probe], inductive: bool = True
     ) -> Term:
+        hypothesis = tuple(probes) if inductive and scope.induction else ()
         horizon = self._horizon(probes) if scope.looks_ahead else TRUE
-        premises = Premises(
-            self.knowledge, self.frame_at(point), point, scope, probes if inductive else (), horizon
-        )
-        return all_of([self._allowed, premises.select(goal), goal])
+        key = (point, goal, scope, hypothesis, horizon, self.knowledge.lemma_count)
+        if key not in self._formulas:
+            premises = Premises(self.knowledge, self.frame_at(point), point, scope, hypothesis, horizon)
+            self._formulas[key] = all_of([self._allowed, premises.select(goal), goal])
+        return self._formulas[key]
 
     def _scopes(self, probe: Probe, shallow: bool) -> Iterator[Scope]:
         yield NEARBY
@@ -196,18 +204,30 @@ class Obligations:
             goal = self.goal(probe, strong)
             if self.solver.normal(goal) is FALSE:
                 continue
+            obstacles: list[Answer] = []
             for scope in self._scopes(probe, shallow):
                 # Earlier failures that need poison are not excluded by looking for a strong one.
                 formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
                 # Looking ahead in a large function finds its proof at once, or not at all.
                 is_long_shot = scope.looks_ahead and not self.is_small and probe.statement.op != "count"
-                answer = self.decide(formula, QUICK if is_long_shot else budget)
+                answer = self._obstacle(formula) or self.decide(formula, QUICK if is_long_shot else budget)
                 if answer.status is Status.UNSAT:
                     method, is_local = max(method, answer.method), is_local and scope is NEARBY
                     break
+                obstacles += [answer] * (answer.status is Status.SAT)
             else:
+                kept = [each for each in self._obstacles if each not in obstacles]
+                self._obstacles = [*obstacles[-2:], *kept][:MAX_OBSTACLES]
                 return Attempt(None, answer)
         return Attempt(method, is_local=is_local)
+
+    def _obstacle(self, formula: Term) -> Answer | None:
+        """An earlier model that this formula has too. Widths are left to the solver, which picks narrow ones."""
+        for answer in () if self.parameters else self._obstacles:
+            with suppress(OverflowError):
+                if evaluate(self.solver.normal(formula), answer.model):
+                    return answer
+        return None
 
     def any_run(self, scope: Scope = EVERYTHING) -> Term:
         """What holds of every run. If that cannot hold, there is none."""

@@ -14,7 +14,7 @@ from ..solve.session import Status
 from ..terms.term import Term
 from .obligations import EVERYTHING, Attempt, Obligations
 from .premises import Scope
-from .search import Search
+from .search import DeadEnds, Search
 from .setting import Setting
 
 Commands = tuple[str, ...]
@@ -57,7 +57,7 @@ class RecordingSetting(Setting):
         return self._obligations[case]
 
     def search(self, case: WidthCase, probes: list[Probe]) -> Search:
-        return _RecordingSearch(self, case, probes, self._too_long)
+        return _RecordingSearch(self, case, probes, self._dead_ends)
 
     @contextmanager
     def listening(self, proof: Proof) -> Iterator[list[tuple[Status, Commands]]]:
@@ -141,9 +141,9 @@ class _RecordingSearch(Search):
     """The interpreter asks the solver how many iterations it may skip."""
 
     def __init__(
-        self, setting: RecordingSetting, case: WidthCase, probes: list[Probe], too_long: list[Witness]
+        self, setting: RecordingSetting, case: WidthCase, probes: list[Probe], dead_ends: DeadEnds
     ) -> None:
-        super().__init__(setting.program(case, probes), setting.solver, too_long)
+        super().__init__(setting.program(case, probes), setting.solver, dead_ends)
         self._setting, self._case, self._claimed = setting, case, probes
 
     def exhaust(self, until_valid: bool = False) -> bool:

@@ -1,5 +1,6 @@
 """Look for a run that fails a claim, at concrete widths."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
@@ -17,7 +18,10 @@ from ..solve.ladder import Solver
 
 SHORT_RUN = 250
 NARROW_RUN = 5000
-LONG_RUN = 140_000
+# Enough to step through the wrapping of an i16, and enough to reach a skip and what follows it.
+LONG_RUN, SKIPPING_RUN = 140_000, 12_000
+# Sampling stops once the runs that were cut short outnumber those that ended by this many.
+FRUITLESS_RUNS = 20
 EXHAUSTING_RUNS = 1
 NARROW_WIDTH = 9
 ENOUGH_HITS = 60
@@ -25,14 +29,16 @@ SHRINKING_RUNS = 120
 VARIED_MODELS = 2
 LONG_RUNS = 8
 Rank = tuple[bool, bool, int, int]
+# For each way in which runs start, the steps spent on those that could not be brought to an end.
+DeadEnds = Counter[tuple[object, ...]]
+DEAD_END_STEPS = 3 * SKIPPING_RUN
 
 
 class Search:
     """Keeps the best failing run so far: no poison, then an ordinary end, then few steps and small values."""
 
-    def __init__(self, program: Program, solver: Solver, too_long: list[Witness] | None = None) -> None:
-        """`too_long` collects the witnesses whose runs could be neither stepped nor skipped to their end."""
-        self._too_long = [] if too_long is None else too_long
+    def __init__(self, program: Program, solver: Solver, dead_ends: DeadEnds | None = None) -> None:
+        self._dead_ends: DeadEnds = Counter() if dead_ends is None else dead_ends
         self.program, self._solver = program, solver
         self.best: tuple[Rank, Witness] | None = None
         self.saw_valid_run = False
@@ -51,6 +57,11 @@ class Search:
             default=1,
         )
         self._fuel = NARROW_RUN if widest <= NARROW_WIDTH or not self._arguments else SHORT_RUN
+        self._input_count = prod(
+            (1 << self._width(each)) + (not each.promises.noundef) for each in self._arguments
+        )
+        # The solver's models that have been run.
+        self.followed: list[Witness] = []
 
     @property
     def is_refuted(self) -> bool:
@@ -62,18 +73,17 @@ class Search:
     def replay(self, witness: Witness) -> tuple[Verdict, Counterexample] | Machine:
         return replay(self.program, witness, self._solver)
 
-    def attempt(self, witness: Witness, seed: int = 0, to_the_end: bool = False) -> Machine:
+    def attempt(
+        self, witness: Witness, seed: int = 0, to_the_end: bool = False, only_by_skipping: bool = False
+    ) -> Machine:
+        """With `only_by_skipping`, a run that neither fails nor can be skipped is soon given up."""
         self._solver.session.check_time()
         self.runs += 1
-        to_the_end = to_the_end and self._exhausting_runs < EXHAUSTING_RUNS
-        to_the_end = to_the_end and witness not in self._too_long
-        fuel, skip = (LONG_RUN, Accelerator(self._solver)) if to_the_end else (self._fuel, None)
-        machine = self.run(witness, fuel, Improviser(seed), skip)
+        machine = self.run(witness, SHORT_RUN if to_the_end else self._fuel, Improviser(seed), None)
+        if to_the_end and machine.steps > SHORT_RUN:
+            machine = self._finish(machine, witness, seed, only_by_skipping)
         assert machine.ending is not None
         failure = machine.failure
-        if machine.steps > LONG_RUN:
-            self._exhausting_runs += 1
-            self._too_long.append(witness)
         self.saw_valid_run |= machine.ending.is_valid or (machine.calls > 0 and not machine.world.taint)
         if machine.ending is Ending.INCONCLUSIVE and machine.reason:
             self.obstacle = self.obstacle or machine.reason
@@ -93,18 +103,34 @@ class Search:
             failure is not None
             and not to_the_end
             and self.best is None
-            and machine.steps > fuel
+            and machine.steps > self._fuel
             and self._hits < 3
         ):
             self._hits += 1
             return self.attempt(machine.witness(), seed, to_the_end=True)
         return machine
 
+    def _finish(self, start: Machine, witness: Witness, seed: int, only_by_skipping: bool) -> Machine:
+        """Go on with a run that was cut short, unless others that started the same way led nowhere."""
+        way = (*self.program.widths.values(), start.failure is None, *start.visits)
+        machine = start
+        for fuel in (SKIPPING_RUN, LONG_RUN) if only_by_skipping else (LONG_RUN,):
+            if self._exhausting_runs >= EXHAUSTING_RUNS or self._dead_ends[way] >= DEAD_END_STEPS:
+                break
+            machine = self.run(witness, fuel, Improviser(seed), Accelerator(self._solver))
+            if machine.steps <= fuel:
+                break
+            self._dead_ends[way] += fuel
+            self._exhausting_runs += fuel == LONG_RUN
+            if not (machine.failure or machine.accelerated):
+                break
+        return machine
+
     def _width(self, argument: Instruction) -> int:
         return self.program.bits(argument.width or 1)
 
     def input_count(self) -> int:
-        return prod((1 << self._width(each)) + (not each.promises.noundef) for each in self._arguments)
+        return self._input_count
 
     def _witness(self, values: Sequence[int | None]) -> Witness:
         inputs = {str(each.name): value for each, value in zip(self._arguments, values) if value != -1}
@@ -170,8 +196,12 @@ class Search:
             yield values
 
     def sample(self, runs: int, until_valid: bool = False, short: bool = False) -> None:
+        fruitless = 0
         for seed, values in enumerate(islice(self._samples(short), runs)):
-            self._attempt_with_stops(self._witness(values), seed)
+            machine = self._attempt_with_stops(self._witness(values), seed)
+            fruitless += 1 if machine.steps > self._fuel else -1
+            if fruitless >= (FRUITLESS_RUNS if self._arguments else FRUITLESS_RUNS // 5):
+                return
             if (until_valid and self.saw_valid_run) or (self.is_refuted and self._hits >= ENOUGH_HITS // 4):
                 return
 
@@ -184,7 +214,7 @@ class Search:
                 varied = replace(witness, inputs=witness.inputs | {name: value % (1 << width)})
                 if self.best is None and self.attempt(varied).steps > self._fuel and self._long_runs:
                     self._long_runs -= 1
-                    self.attempt(varied, to_the_end=True)
+                    self.attempt(varied, to_the_end=True, only_by_skipping=True)
         self._variations -= bool(self._variations)
 
     def shrink(self) -> None:

@@ -1,5 +1,6 @@
 """A problem with the work that its claims share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from ..semantics.probes import Probe, probes_of
 from ..solve.ladder import Solver
 from .carriers import with_carriers
 from .obligations import Obligations
-from .search import Search
+from .search import DeadEnds, Search
 
 
 def cases_for(problem: Problem, statements: Sequence[Expr], widths: Sequence[int] | None) -> list[WidthCase]:
@@ -45,7 +46,7 @@ class Setting:
             for probe in probes_of(each.statement, self.scopes, assumed=True)
         ]
         self.witnesses: list[Witness] = []
-        self._too_long: list[Witness] = []
+        self._dead_ends: DeadEnds = Counter()
         self._obligations: dict[WidthCase, Obligations] = {}
 
     @cached_property
@@ -65,4 +66,4 @@ class Setting:
         return Program(self.problem.function, case.widths, claim, self.assumptions)
 
     def search(self, case: WidthCase, probes: list[Probe]) -> Search:
-        return Search(self.program(case, probes), self.solver, self._too_long)
+        return Search(self.program(case, probes), self.solver, self._dead_ends)

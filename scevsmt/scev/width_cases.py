@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 from ..ir.widths import SymbolicWidth, Width, add_widths, named, names_in, resolve
@@ -52,7 +53,7 @@ class WidthCase:
     def _concrete(self, choices: Iterator[tuple[int, ...]]) -> list["WidthCase"]:
         cases = (self.narrowed(dict(zip(self.parameters, choice))) for choice in choices)
         allowed = [case for case in cases if case is not None and case.size()[0] <= MAX_WIDTH]
-        return sorted(set(allowed), key=WidthCase.size)
+        return sorted(dict.fromkeys(allowed), key=WidthCase.size)
 
     def members(self) -> list["WidthCase"] | None:
         """Every concrete case, if there are few."""
@@ -73,6 +74,9 @@ class WidthCase:
 
     def samples(self) -> list["WidthCase"]:
         """Concrete cases to search, narrowest first."""
+        return list(_samples(self))
+
+    def _all_samples(self) -> list["WidthCase"]:
         count = len(self.parameters)
         if not count:
             return [self]
@@ -81,6 +85,9 @@ class WidthCase:
         steps = sorted({*range(12), *[width - least for width in SAMPLED_WIDTHS if width > least]})
         far = [tuple(step * (i == axis) for i in range(count)) for step in steps for axis in range(count)]
         return self._concrete(iter(near + far + [(step,) * count for step in (4, 8, 16, 32)]))
+
+
+_samples = lru_cache(maxsize=256)(WidthCase._all_samples)
 
 
 def is_natural(width: Width) -> bool:

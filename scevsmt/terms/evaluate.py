@@ -64,15 +64,24 @@ def compile_term(term: Term, inputs: Sequence[Term]) -> Callable[..., int]:
 
 def evaluate(term: Term, values: Mapping[Term, int]) -> int:
     """The value of `term`, once. A variable without a value takes its lowest."""
-    done = dict(values)
-    for part in postorder((term,), done):
-        args = [done[arg] for arg in part.args]
-        if not args:
-            done[part] = (part.data.low or 0) if part.op in ("var", "flag") else part.data
-        elif part.op == "sum":
-            done[part] = sum([arg * c for arg, c in zip(args, part.data)])
-        elif part.op in ("and", "or"):
-            done[part] = all(args) if part.op == "and" else any(args)
+    return _value(term, dict(values))
+
+
+def _value(term: Term, done: dict[Term, int]) -> int:
+    value = done.get(term)
+    if value is None:
+        op = term.op
+        if not term.args:
+            value = (term.data.low or 0) if op in ("var", "flag") else term.data
+        elif op in ("and", "or"):
+            value = op == "and"
+            for arg in term.args:
+                if bool(_value(arg, done)) is not value:
+                    value = not value
+                    break
+        elif op == "sum":
+            value = sum([_value(arg, done) * c for arg, c in zip(term.args, term.data)])
         else:
-            done[part] = FUNCTIONS[part.op](*args)
-    return done[term]
+            value = FUNCTIONS[op](*[_value(arg, done) for arg in term.args])
+        done[term] = value
+    return value

@@ -1,9 +1,10 @@
 """The term graph: shared, immutable nodes over exact integers and truth values."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 from .operations import FUNCTIONS
@@ -208,18 +209,21 @@ def choose(top: Term, bottom: int) -> Term:
     return (ONE, top)[bottom] if bottom < 2 else apply("choose", top, const(bottom))
 
 
-def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> Iterator[Term]:
+def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
     """Each node once, operands first, leaving out the nodes in `done` and what only they lead to."""
     seen: set[Term] = set()
-    stack = [(root, False) for root in roots][::-1]
-    while stack:
-        term, expanded = stack.pop()
-        if expanded:
-            yield term
-        elif term not in seen and term not in done:
-            seen.add(term)
-            stack.append((term, True))
-            stack.extend([(arg, False) for arg in reversed(term.args)])
+    found: list[Term] = []
+
+    def visit(terms: Iterable[Term]) -> None:
+        for term in terms:
+            if term not in seen and term not in done:
+                seen.add(term)
+                if term.args:
+                    visit(term.args)
+                found.append(term)
+
+    visit(roots)
+    return found
 
 
 _NO_VARIABLES: frozenset[Term] = frozenset()
@@ -242,8 +246,7 @@ def variables(term: Term) -> frozenset[Term]:
     return term.free
 
 
-def serial_of(term: Term) -> int:
-    return term.serial
+serial_of: Callable[[Term], int] = attrgetter("serial")
 
 
 _REBUILD: dict[str, Callable[..., Term]] = {
