@@ -9,15 +9,14 @@ from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
 from ..prove.decide import Decision, Effort
 from ..prove.obligations import SMALL_FUNCTION
-from ..prove.setting import Setting
 from ..results import UNDECIDED, Counterexample, LostClaim, Result, Verdict
 from ..scev.claims import Problem
 from ..scev.expr import Expr, conjunction
 from ..scev.printing import show
 from ..scev.width_cases import WidthCase
-from ..solve.ladder import Solver
 from ..source import InputError
 from .causes import with_causes
+from .evidence import new_setting, with_evidence
 from .guarding import decide_guarded
 from .outcome import own_widths
 from .sources import Unit
@@ -42,7 +41,7 @@ class FunctionAudit:
     def __init__(self, unit: Unit, timeout: float) -> None:
         self._unit, self._timeout = unit, timeout
         self._function = read_function(Module(unit.ir), unit.name, is_verified=True)
-        self._setting = Setting(Problem(self._function), Solver(), [WidthCase()])
+        self._setting = new_setting(Problem(self._function), [WidthCase()], unit.keeps_evidence)
         self._decisions: dict[Expr, Decision] = {}
         self._seconds: dict[Expr, float] = {}
         self._printed = self._claims = ClaimReader(self._function, unit.entries).read()
@@ -115,6 +114,7 @@ class FunctionAudit:
     def report(self, otherwise: str = "it was not reached") -> Audited:
         unit = self._unit
         results = [self._result(claim, otherwise) for claim in self._claims]
+        results = with_evidence(results, [claim.readings for claim in self._claims], self._setting)
         lost = [
             LostClaim(unit.file, self._line(each), unit.title, each.kind, each.subject, each.text)
             for each in self._lost

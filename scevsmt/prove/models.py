@@ -68,7 +68,7 @@ def _formulas(
     depths = _DEPTHS if has_loops else _DEPTHS[-1:]
     if not obligations.is_small:
         nearer = obligations.solver.normal(obligations.formula(probe.point, goal, LOOK_AHEAD, probes))
-        depths = depths if len(list(postorder((nearer,)))) <= HUGE_FORMULA else ()
+        depths = depths if len(postorder((nearer,))) <= HUGE_FORMULA else ()
     for limit, unrolled in depths:
         if obligations.is_small or limit in (2, None):
             formula = obligations.formula(
@@ -101,6 +101,8 @@ def follow(formula: Term, obligations: Obligations, search: Search, budget: Budg
     """Run the formula's models, a few at most, until the search has what it wants."""
     before = search.best
     for _ in range(RETRIES):
+        if search.obstacle and not search.saw_valid_run and len(search.followed) >= RETRIES:
+            return
         answer = obligations.decide(formula, budget)
         if answer.status is Status.UNSAT or (answer.status is Status.UNKNOWN and not answer.model):
             return

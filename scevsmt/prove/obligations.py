@@ -168,7 +168,7 @@ class Obligations:
         answer, spent = self._answers.get(formula) or (None, None)
         if answer is not None and answer.status is not Status.UNKNOWN:
             return answer
-        nodes = list(postorder((self.solver.normal(formula),)))
+        nodes = postorder((self.solver.normal(formula),))
         if not self.is_small and len(nodes) > LARGE_FORMULA:
             budget = QUICK if len(nodes) > HUGE_FORMULA else NORMAL if budget is THOROUGH else budget
         if answer is None or spent is None or spent.linear_steps < budget.linear_steps:
@@ -222,7 +222,7 @@ class Obligations:
         return Attempt(method, is_local=is_local)
 
     def _obstacle(self, formula: Term) -> Answer | None:
-        """An earlier model that this formula has too. Widths are left to the solver, which picks narrow ones."""
+        """An earlier model that this formula has too. At open widths the solver gives a better guess."""
         for answer in () if self.parameters else self._obstacles:
             with suppress(OverflowError):
                 if evaluate(self.solver.normal(formula), answer.model):

@@ -211,19 +211,17 @@ def choose(top: Term, bottom: int) -> Term:
 
 def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
     """Each node once, operands first, leaving out the nodes in `done` and what only they lead to."""
-    seen: set[Term] = set()
-    found: list[Term] = []
+    found: dict[Term, None] = {}
+    _visit(roots, done, found)
+    return list(found)
 
-    def visit(terms: Iterable[Term]) -> None:
-        for term in terms:
-            if term not in seen and term not in done:
-                seen.add(term)
-                if term.args:
-                    visit(term.args)
-                found.append(term)
 
-    visit(roots)
-    return found
+def _visit(terms: Iterable[Term], done: Container[Term], found: dict[Term, None]) -> None:
+    for term in terms:
+        if term not in found and term not in done:
+            if term.args:
+                _visit(term.args, done, found)
+            found[term] = None
 
 
 _NO_VARIABLES: frozenset[Term] = frozenset()
