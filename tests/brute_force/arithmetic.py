@@ -7,6 +7,7 @@ PREDICATES = ["eq", "ne", *[sign + order for sign in "us" for order in ORDERS]]
 RING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "shl": operator.lshift}
 BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 EXTREMES = ("umin", "umax", "smin", "smax")
+SATURATING = ("uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 
 
 class Undefined(Exception):
@@ -53,6 +54,10 @@ def binary(op, flags, a, b, width):
         return None if "samesign" in flags and differ else int(compare(op, a, b, width))
     if op in EXTREMES:
         return a if compare(op[0] + ("lt" if op[1:] == "min" else "gt"), a, b, width) else b
+    if op in SATURATING:
+        low = -(1 << width - 1) if op[0] == "s" else 0
+        exact = RING[op[1:4]](*[signed(each, width) if low else each for each in (a, b)])
+        return max(low, min(exact, low + (1 << width) - 1)) % (1 << width)
     if op in BITWISE:
         return None if "disjoint" in flags and a & b else BITWISE[op](a, b)
     if op in ("lshr", "ashr"):
@@ -65,3 +70,26 @@ def binary(op, flags, a, b, width):
     ):
         return None
     return exact % (1 << width)
+
+
+def cast(op, flags, value, source, target):
+    if value is None:
+        return None
+    readings = {"nuw": value, "nsw": signed(value, source)}
+    if any(flag in flags and not fits(exact, target, flag == "nsw") for flag, exact in readings.items()):
+        return None
+    if "nneg" in flags and readings["nsw"] < 0:
+        return None
+    return readings["nsw" if op == "sext" else "nuw"] % (1 << target)
+
+
+def address(flags, base, index, size, width):
+    """A `getelementptr` with one index, before any question of which object it is in."""
+    if base is None or index is None:
+        return None
+    for is_signed in [True] * bool({"nusw", "inbounds"} & set(flags)) + [False] * ("nuw" in flags):
+        offset = (signed(index, width) if is_signed else index) * size
+        if not fits(offset, width, is_signed) or not fits(base + offset, width, False):
+            return None
+    result = (base + index * size) % (1 << width)
+    return None if "inbounds" in flags and index and 0 in (base, result) else result

@@ -3,11 +3,14 @@
 An expression is a literal, a name, `(op, left, right)`, or `("rec", loop, *operands)`.
 """
 
+import re
 from collections.abc import Callable
-from math import comb
+from dataclasses import replace
+from itertools import combinations
+from math import comb, prod
 from typing import NamedTuple
 
-from .arithmetic import EXTREMES, PREDICATES, Undefined, binary, compare, fits, signed
+from .arithmetic import EXTREMES, PREDICATES, Undefined, binary, cast, compare, fits, signed
 from .functions import LITERALS
 
 INFIX = {"add": "+", "sub": "-", "mul": "*", "udiv": "/u", "urem": "urem", "umin_seq": "umin_seq"}
@@ -27,12 +30,18 @@ class Claim(NamedTuple):
     def failure(self, step):
         return step.block in self.blocks and self.test(step)
 
+    def failures(self, steps):
+        """How each step that fails the claim does so. A test reads only the values that its text names."""
+        distinct = steps.distinct(self.blocks, re.findall(r"%\w+", self.text))
+        return [(outcome, step) for step in distinct if (outcome := self.test(step))]
+
 
 def show(expr, flag=""):
     if not isinstance(expr, tuple):
         return str(expr)
     if expr[0] == "rec":
-        return f"{{{',+,'.join(map(show, expr[2:]))}}}{flag}<{expr[1]}>"
+        typed = [f"iN {each}" if isinstance(each, int) else show(each) for each in expr[2:]]
+        return f"{{{',+,'.join(typed)}}}{flag}<{expr[1]}>"
     return f"({show(expr[1])} {INFIX[expr[0]]} {show(expr[2])}){flag}"
 
 
@@ -50,6 +59,8 @@ def names(expr):
 class Guesser:
     def __init__(self, function, width, random):
         self._function, self._width, self._random = function, width, random
+        # Once the runs are known, bounds are drawn tightly around what they show.
+        self.steps = None
 
     def claims(self):
         function = self._function
@@ -61,6 +72,7 @@ class Guesser:
             elif instruction.op != "both":
                 yield from self._about_value(name, block, self._guess(name, 3))
                 yield from self._about_value(name, block, self._guess(name, 1))
+                yield from self._about_shape(block, self._guess(name, 2))
 
     def assumptions(self):
         """Flags and ranges, which say the same of poison whether they are assumed or claimed."""
@@ -97,12 +109,15 @@ class Guesser:
         if loop and operand in loop.recurrences:
             start, step = loop.recurrences[operand]
             steps = self._guess(step, 1)[2:] if step in loop.recurrences else [step]
-            return ("rec", loop.header, start, *steps)
+            outer = self._guess(start, 1) if depth > 2 else start
+            return ("rec", loop.header, outer if _is_recurrence(outer) else start, *steps)
+        if instruction.op == "offset":
+            instruction = replace(instruction, op="add")
         if instruction.op not in INFIX:
             fitting = [each for each in instruction.operands if each in block.known or isinstance(each, int)]
             return self._random.choice(fitting) if fitting and depth == 1 else operand
         left, right = (self._guess(each, depth - 1) for each in instruction.operands)
-        if instruction.op == "add" and isinstance(left, tuple) and left[0] == "rec":
+        if instruction.op == "add" and _is_recurrence(left):
             invariants = self._function.loops[left[1]].invariants
             if all(name in invariants for name in names(right)):
                 return (*left[:2], ("add", left[2], right), *left[3:])
@@ -131,13 +146,15 @@ class Guesser:
 
     def _about_value(self, name, block, expr):
         if expr != name:
-            yield self._at_point(
+            value = self._at_point(
                 f"{name} == {show(expr)}", name, lambda values: self._differs(name, expr, values)
             )
+            yield value
+            yield self._given(value, list(self._function.arguments))
         if not names(expr):
             return
         size = 1 << self._width
-        for low, high in self._random.sample([(0, -1), (1, 0), (0, 2), (-1, 2), (1, -1), (-2, 0), (0, 1)], 2):
+        for low, high in self._ranges(expr):
 
             def outside(values, low=low, high=high):
                 value = self._value(expr, values)
@@ -152,6 +169,87 @@ class Guesser:
                     return self._keeps(expr, flag, values, values.get(expr[1])) is False and WRONG
 
                 yield self._at_point(show(expr, f"<{flag}>"), expr, wraps, True)
+
+        if _is_recurrence(expr) and len(expr) == 4:
+            yield self._extension(expr)
+
+    def _ranges(self, expr):
+        """The tightest range, and that with one end or the other cut off."""
+        if self.steps is None:
+            return self._random.sample([(0, -1), (1, 0), (0, 2), (-1, 2), (1, -1), (-2, 0), (0, 1)], 2)
+        (label, done), size = self._point(expr), 1 << self._width
+        steps = [step for step in self.steps.distinct({label}, names(expr)) if step.done >= done]
+        seen = sorted({self._value(expr, step.values) for step in steps} - {None}) or [0]
+        last, low = max(zip(seen, seen[1:] + seen[:1]), key=lambda gap: (gap[1] - gap[0] - 1) % size)
+        ranges = [(low, last + 1), self._random.choice([(low + 1, last + 1), (low, last)])]
+        ends = [[signed(end % size, self._width) for end in pair] for pair in ranges]
+        return [(low, high) for low, high in ends if low != high]
+
+    def _extension(self, rec):
+        """That a cast can be moved into a recurrence."""
+        width, (_, loop, start, step) = self._width, rec
+        op, step_op = self._random.choice((("zext", "zext"), ("sext", "sext"), ("zext", "sext")))
+
+        def test(values):
+            narrow, first, stride = (self._value(each, values) for each in (rec, start, step))
+            if narrow is None:
+                return False
+            wide = cast(op, (), first, width, width + 1)
+            wide += values[loop] and values[loop] * cast(step_op, (), stride, width, width + 1)
+            return wide % (2 << width) != cast(op, (), narrow, width, width + 1) and WRONG
+
+        whole, first, stride = (
+            f"({how} iN {show(each)} to i(N+1))" for how, each in ((op, rec), (op, start), (step_op, step))
+        )
+        return self._at_point(f"{whole} == {{{first},+,{stride}}}<{loop}>", rec, test)
+
+    def _about_shape(self, block, expr):
+        if isinstance(expr, tuple) and expr[0] in ("add", "mul") and len(names(expr)) > 1:
+            yield self._three_operands(expr[0], [*expr[1:], self._random.choice((*names(expr)[-1:], 1, -1))])
+        divisor = self._random.choice((expr, ("umax", expr, 1), ("add", expr, 1)))
+        quotient = self._random.choice((("udiv", 1, divisor), ("umin_seq", expr, ("udiv", 1, divisor))))
+
+        def test(step):
+            return step.done == len(block.instructions) - 1 and self._traps(quotient, step.values) and WRONG
+
+        yield Claim(f"{show(quotient)} expandable at {block.label}", {block.label}, test)
+
+    def _traps(self, expr, values):
+        if not isinstance(expr, tuple) or expr[0] == "rec":
+            return False
+        if self._traps(expr[1], values):
+            return True
+        if expr[0] == "umin_seq" and not self._value(expr[1], values):
+            return False
+        return self._traps(expr[2], values) or (
+            expr[0] in ("udiv", "urem") and not self._value(expr[2], values)
+        )
+
+    def _three_operands(self, op, operands):
+        """A flag covers every subset of them."""
+        is_signed, width = self._random.random() < 0.5, self._width
+        operands = [1 if each in self._function.loops else each for each in operands]
+
+        def test(values):
+            parts = [self._value(each, values) for each in operands]
+            if None in parts:
+                return False
+            parts = [signed(each, width) if is_signed else each for each in parts]
+            exact = map(sum if op == "add" else prod, [parts, *combinations(parts, 2)])
+            return not all(fits(each, width, is_signed) for each in exact) and WRONG
+
+        text = f"({f' {INFIX[op]} '.join(map(show, operands))})<{'nsw' if is_signed else 'nuw'}>"
+        return self._at_point(text, (op, *operands), test, True)
+
+    def _given(self, claim, invariants):
+        predicate, left = self._random.choice(PREDICATES), self._random.choice(invariants)
+        right = self._random.choice([*invariants, *LITERALS])
+
+        def test(step):
+            sides = [self._value(each, step.values) for each in (left, right)]
+            return binary(predicate, (), *sides, self._width) and claim.test(step)
+
+        return Claim(f"{claim.text} given {show_comparison(predicate, left, right)}", claim.blocks, test)
 
     def _keeps(self, expr, flag, values, k):
         """Whether the flag holds, for a recurrence in iteration `k`. `None` if an operand has no value."""
@@ -210,10 +308,37 @@ class Guesser:
             yield from self._exit_value(loop, count)
         for count in (0, 1, 2, -1, -2, random.choice(loop.invariants)):
             yield self._count(loop, count, random.choice(("<=u", "<=u", "==")))
+        if self.steps:
+            most = max(
+                (s.values[loop.header] for s in self.steps.distinct({loop.header}, [loop.header])), default=0
+            )
+            for count in (most, most - 1) if 0 < most < 1 << self._width else ():
+                yield self._count(loop, signed(count, self._width), "<=u")
+        multiple = random.choice((2, 2, 4))
         yield Claim(
-            f"2 divides trips({loop.header})",
+            f"{multiple} divides trips({loop.header})",
             loop.blocks,
-            lambda step: _leaves(loop, step) and step.values[loop.header] % 2 == 0 and WRONG,
+            lambda step: _leaves(loop, step) and (step.values[loop.header] + 1) % multiple and WRONG,
+        )
+        for phi in loop.recurrences:
+            for place in ("entry", "backedge", "exit"):
+                yield self._on(place, loop, random.choice((phi, self._guess(phi, 1))))
+
+    def _on(self, place, loop, left):
+        bounds = [bound for _, _, bound in loop.tests] + loop.invariants
+        predicate, right = self._random.choice(PREDICATES[1:]), self._random.choice(bounds)
+
+        def test(step):
+            applies = {
+                "entry": step.block == loop.header and step.values[loop.header] == 0,
+                "backedge": step.target == loop.header,
+                "exit": _leaves(loop, step),
+            }[place]
+            sides = [self._value(each, step.values) for each in (left, right)]
+            return applies and binary(predicate, (), *sides, self._width) == 0 and WRONG
+
+        return Claim(
+            f"on {place} {loop.header}: {show_comparison(predicate, left, right)}", loop.blocks, test
         )
 
     def _count(self, loop, count, relation, way_out=None):
@@ -231,21 +356,16 @@ class Guesser:
         return Claim(text, loop.blocks, test)
 
     def _predicated(self, loop, rec, count):
-        random, plain = self._random, self._count(loop, count, "==")
-        flag, predicate = random.choice(("nusw", "nssw", None)), random.choice(PREDICATES)
-        left, right = random.choice(loop.invariants), random.choice([*loop.invariants, *LITERALS])
+        plain, flag = self._count(loop, count, "=="), self._random.choice(("nusw", "nssw", None))
+        if flag is None:
+            return self._given(plain, loop.invariants)
 
         def test(step):
-            values = step.values
-            if flag:
-                claimed = self._value(count, values)
-                holds = self._keeps(rec, flag, values, values[loop.header] if claimed is None else claimed)
-            else:
-                holds = binary(predicate, (), values[left], self._value(right, values), self._width)
-            return holds and plain.test(step)
+            claimed = self._value(count, step.values)
+            through = step.values[loop.header] if claimed is None else claimed
+            return self._keeps(rec, flag, step.values, through) and plain.test(step)
 
-        condition = show(rec, f"<{flag}>") if flag else show_comparison(predicate, left, right)
-        return Claim(f"{plain.text} given {condition}", loop.blocks, test)
+        return Claim(f"{plain.text} given {show(rec, f'<{flag}>')}", loop.blocks, test)
 
     def _exit_value(self, loop, count):
         phi, (start, step) = self._random.choice(list(loop.recurrences.items()))
@@ -256,6 +376,10 @@ class Guesser:
                 loop.blocks,
                 lambda step: _leaves(loop, step) and self._differs(phi, final, step.values),
             )
+
+
+def _is_recurrence(expr):
+    return isinstance(expr, tuple) and expr[0] == "rec"
 
 
 def _leaves(loop, step):

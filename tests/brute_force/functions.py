@@ -1,24 +1,65 @@
-"""Generate small functions of one width, `iN`, with every kind of control flow."""
+"""Generate small functions of one width, `iN`, with every kind of control flow.
+
+Pointers and other widths occur only inside short sequences, each of which counts as one instruction.
+"""
 
 from dataclasses import dataclass, field
 
-from .arithmetic import EXTREMES, PREDICATES
+from .arithmetic import EXTREMES, PREDICATES, SATURATING
 
 LITERALS = (0, 0, 1, 1, 1, -1, -1, 2, -2, 3)
 WRAP_FLAGS = ((), (), ("nuw",), ("nsw",), ("nuw", "nsw"))
 OPERATIONS = {
     **dict.fromkeys(("add", "sub", "mul", "shl"), WRAP_FLAGS),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ((), (), ("exact",))),
-    **dict.fromkeys(("and", "xor", "urem", "srem", *EXTREMES), ((),)),
+    **dict.fromkeys(("and", "xor", "urem", "srem", *EXTREMES, *SATURATING), ((),)),
     "or": ((), ("disjoint",)),
 }
 DECLARATIONS = [
     "declare void @may_exit()",
     "declare void @print() willreturn nounwind",
     "declare iN @read() willreturn nounwind",
+    "declare void @ponder() memory(read)",
+    "declare void @use(iN noundef) willreturn nounwind memory(none)",
     "!0 = distinct !{!0, !1}",
     '!1 = !{!"llvm.loop.mustprogress"}',
 ]
+ATTRIBUTES = ("", "", "", "", "mustprogress", "mustprogress", "willreturn", "willreturn nounwind")
+ADDRESS_FLAGS = ((), ("inbounds",), ("inbounds",), ("nusw",), ("nuw",), ("inbounds", "nuw"))
+CELLS, TABLE = 2, (1, 3, 0, 2, 1)
+ARRAYS = [
+    f"@cells = external global [{CELLS} x iN]",
+    f"@table = constant [{len(TABLE)} x iN] [{', '.join(f'iN {each}' for each in TABLE)}]",
+]
+# `{t}` is a stem for temporary names, and the last line gives the result.
+TO_POINTER = "{t}.p = inttoptr iN {a} to ptr\n"
+ELEMENT = "{t}.i = zext iN {a} to i64\n{t}.p = getelementptr inbounds iN, ptr @%s, i64 {t}.i\n"
+OFFSET = TO_POINTER + "{t}.q = getelementptr{flags} [%d x i8], ptr {t}.p, iN {b}\nptrtoint ptr {t}.q to iN"
+SPELLINGS = {
+    "select": "select i1 {a}, iN {b}, iN {c}",
+    "both": "select i1 {a}, i1 {b}, i1 false",
+    "freeze": "freeze iN {a}",
+    "abs": "call iN @llvm.abs.iN(iN {a}, i1 true)",
+    "zext": "{t}.low = trunc{flags} iN {a} to i1\nzext i1 {t}.low to iN",
+    "sext": "{t}.low = trunc{flags} iN {a} to i1\nsext i1 {t}.low to iN",
+    "assume": "call void @llvm.assume(i1 {a})",
+    "guard": 'call void (i1, ...) @llvm.experimental.guard(i1 {a}) [ "deopt"() ]',
+    "may_exit": "call void @may_exit()",
+    "ponder": "call void @ponder()",
+    "print": "call void @print()",
+    "use": "call void @use(iN {a})",
+    "read": "call iN @read()",
+    "read_bit": "call{flags} range(iN 0, 2) iN @read()",
+    "offset": OFFSET % 1,
+    "offset2": OFFSET % 2,
+    "load": TO_POINTER + "load{flags} iN, ptr {t}.p",
+    "store": TO_POINTER + "store{flags} iN {b}, ptr {t}.p",
+    "look_up": ELEMENT % "table" + "load iN, ptr {t}.p",
+    "load_cell": ELEMENT % "cells" + "load iN, ptr {t}.p",
+    "store_cell": ELEMENT % "cells" + "store iN {b}, ptr {t}.p",
+    "ret": "ret void",
+    "unreachable": "unreachable",
+}
 
 
 @dataclass
@@ -31,7 +72,7 @@ class Instruction:
     flags: tuple = ()
     labels: list = field(default_factory=list)
 
-    def __str__(self):
+    def lines(self, stem):
         op, labels = self.op, self.labels
         a, b, c = [*self.operands, None, None, None][:3]
         flags = "".join(f" {flag}" for flag in self.flags)
@@ -44,21 +85,13 @@ class Instruction:
             text = f"switch iN {a}, label {labels[0]} [ iN 0, label {labels[1]} iN -1, label {labels[2]} ]"
         elif op in PREDICATES:
             text = f"icmp{flags} {op} iN {a}, {b}"
-        elif op in EXTREMES:
+        elif op in EXTREMES or op in SATURATING:
             text = f"call iN @llvm.{op}.iN(iN {a}, iN {b})"
         else:
-            text = {
-                "select": f"select i1 {a}, iN {b}, iN {c}",
-                "both": f"select i1 {a}, i1 {b}, i1 false",
-                "freeze": f"freeze iN {a}",
-                "assume": f"call void @llvm.assume(i1 {a})",
-                "may_exit": "call void @may_exit()",
-                "print": "call void @print()",
-                "read": "call iN @read()",
-                "ret": "ret void",
-                "unreachable": "unreachable",
-            }.get(op, f"{op}{flags} iN {a}, {b}")
-        return f"{self.name} = {text}" if self.name else text
+            spelling = SPELLINGS.get(op, op + "{flags} iN {a}, {b}")
+            text = spelling.format(a=a, b=b, c=c, flags=flags, t=stem)
+        *before, last = text.split("\n")
+        return [*before, f"{self.name} = {last}" if self.name else last]
 
 
 @dataclass
@@ -84,8 +117,10 @@ class Loop:
 
 
 class Function:
-    def __init__(self, random):
-        self._random = random
+    """`memory` is "arrays", or "pointers" that are as wide as the integers, or `None`."""
+
+    def __init__(self, random, memory=None, is_nested=False):
+        self._random, self.memory, self._is_nested = random, memory, is_nested
         self.blocks, self.loops, self.definitions = {}, {}, {}
         self._open, self._cycles, self._serial = [], 0, 0
         self._generate()
@@ -96,7 +131,7 @@ class Function:
     def _generate(self):
         """`arguments` says of each whether it is `noundef`."""
         self.arguments = {name: self._chance(0.3) for name in ["%a", "%b"][: self._random.choice((1, 2, 2))]}
-        self.attribute = self._random.choice(("", "", "", "mustprogress", "mustprogress", "willreturn"))
+        self.attribute = self._random.choice(ATTRIBUTES)
         self._enter("%entry", self.arguments)
         self._statements(0, 2)
         self._loop()
@@ -107,9 +142,12 @@ class Function:
 
     def __str__(self):
         arguments = ", ".join(f"iN {'noundef ' * sure}{name}" for name, sure in self.arguments.items())
-        lines = [*DECLARATIONS, f"define void @f({arguments}) {self.attribute} {{"]
+        lines = {"arrays": ARRAYS, "pointers": ['target datalayout = "p:N:8"'], None: []}[self.memory]
+        lines = [*lines, *DECLARATIONS, f"define void @f({arguments}) {self.attribute} {{"]
         for block in self.blocks.values():
-            lines += [f"{block.label[1:]}:", *[f"  {each}" for each in block.instructions]]
+            lines.append(f"{block.label[1:]}:")
+            for i, instruction in enumerate(block.instructions):
+                lines += [f"  {line}" for line in instruction.lines(f"{block.label}.{i}")]
         return "\n".join(f"  {line}" for line in [*lines, "}"])
 
     def _find_blocks(self, loop):
@@ -166,7 +204,8 @@ class Function:
 
     def _statements(self, least, most):
         kinds = [self._arithmetic] * 5 + [self._call] * 3 + [self._guard] * 2
-        kinds += [self._assume, self._select, self._freeze, self._exit]
+        kinds += [self._assume, self._select, self._freeze, self._exit, self._unary]
+        kinds += {"arrays": [self._array] * 9, "pointers": [self._pointer] * 7, None: []}[self.memory]
         for _ in range(self._random.randint(least, most)):
             has_room = len(self.blocks) < 9
             more = [self._diamond, self._diamond, self._switch] * has_room
@@ -182,11 +221,43 @@ class Function:
         return self._define(op, *operands, flags=self._random.choice(OPERATIONS[op]))
 
     def _call(self):
-        callee = self._random.choice(("may_exit", "may_exit", "print", "read"))
-        (self._define if callee == "read" else self._emit)(callee)
+        match self._random.choice(("may_exit", "may_exit", "ponder", "print", "read", "read_bit", "use")):
+            case "read":
+                self._define("read")
+            case "read_bit":
+                self._define("read_bit", flags=("noundef",) * self._chance(0.5))
+            case "use":
+                self._emit("use", self._variable())
+            case callee:
+                self._emit(callee)
+
+    def _unary(self):
+        op = self._random.choice(("abs", "zext", "sext"))
+        self._define(op, self._variable(), flags=() if op == "abs" else self._random.choice(WRAP_FLAGS))
+
+    def _array(self):
+        op = self._random.choice(("look_up", "load_cell", "store_cell"))
+        index = self._random.randrange(CELLS) if op != "look_up" and self._chance(0.6) else self._variable()
+        if op == "store_cell":
+            self._emit(op, index, self._operand(literal=0.2))
+        else:
+            self._define(op, index)
+
+    def _pointer(self):
+        op, flags = self._random.choice(("load", "store", "offset")), ("volatile",) * self._chance(0.25)
+        if op == "load":
+            self._define(op, self._variable(), flags=flags)
+        elif op == "store":
+            self._emit(op, self._variable(), self._operand(), flags=flags)
+        else:
+            self._offset(self._variable(), self._operand())
+
+    def _offset(self, base, index):
+        op = self._random.choice(("offset", "offset", "offset2"))
+        return self._define(op, base, index, flags=self._random.choice(ADDRESS_FLAGS))
 
     def _assume(self):
-        self._emit("assume", self._condition())
+        self._emit(self._random.choice(("assume", "assume", "guard")), self._condition())
 
     def _select(self):
         self._define("select", self._condition(), self._operand(), self._operand())
@@ -253,6 +324,8 @@ class Function:
         self._join(out, edges)
 
     def _step(self, phi, step):
+        if self.memory == "pointers" and self._chance(0.6):
+            return self._offset(phi, step)
         op = self._random.choice(["add"] * 12 + ["sub", "sub", "mul", "lshr", "shl", "xor"])
         if self._chance(0.1):
             phi = self._define("add", phi, self._operand(literal=0.8), flags=self._random.choice(WRAP_FLAGS))
@@ -270,7 +343,6 @@ class Function:
     def _loop(self):
         header, preheader = self._label("loop"), self._block.label
         loop = self.loops[header] = Loop(header, self._values())
-        cycles = self._cycles
         self._emit("br", labels=[header])
         self._enter(header, [*self._known, header])
         self._open.append(loop)
@@ -284,6 +356,8 @@ class Function:
         if test_first:
             self._exit(loop, self._random.choice(phis))
             self._statements(0, 1)
+        if self._is_nested and self._cycles < 2:
+            self._loop()
         for latch in reversed(range(1 + self._chance(0.1))):
             nexts = [self._step(phi, step) for phi, (_, step) in loop.recurrences.items()]
             if not test_first or self._chance(0.25):
@@ -295,8 +369,8 @@ class Function:
                 self.definitions[phi][1].labels.append(self._block.label)
             if latch:
                 self._branch(condition, header)
-        is_simple = cycles == self._cycles and len(self.definitions[phis[0]][1].labels) == 2
-        loop.must_progress = is_simple and self._chance(0.2)
+        has_one_latch = len(self.definitions[phis[0]][1].labels) == 2
+        loop.must_progress = has_one_latch and self._chance(0.2)
         self._emit("br", labels=[header], flags=("mustprogress",) * loop.must_progress)
         self._open.pop()
         self._join(f"{header}.exit", loop.leaving)

@@ -1,11 +1,18 @@
-"""Explore every run of a generated function at one width, endless ones included."""
+"""Explore every run of a generated function at one width, endless ones included.
+
+Where a pointer comes from an integer, any object may lie there: a load gives anything, and an `inbounds`
+offset may always be poison. The two arrays are modelled exactly.
+"""
 
 from itertools import product
 from typing import NamedTuple
 
-from .arithmetic import Undefined, binary
+from .arithmetic import Undefined, address, binary, cast, signed
+from .functions import CELLS, TABLE
 
-MAX_STEPS = 25_000
+MAX_STEPS = 12_000
+UNREAD = ("unread",) * CELLS
+WRITING_CALLS = ("may_exit", "print", "read", "read_bit", "guard")
 
 
 class TooManyRuns(Exception):
@@ -24,6 +31,26 @@ class Step(NamedTuple):
     target: str | None
     progresses: bool
     has_poison_input: bool
+    cells: tuple
+
+
+class Steps(list):
+    def __init__(self, steps):
+        super().__init__(steps)
+        self._by_block, self._distinct = {}, {}
+        for step in self:
+            self._by_block.setdefault(step.block, []).append(step)
+
+    def distinct(self, blocks, names):
+        """One of each set of steps in these blocks that agree on the named values."""
+        key = frozenset(blocks), frozenset(names)
+        if key not in self._distinct:
+            self._distinct[key] = {
+                (block, step.done, step.target, step.has_poison_input, *map(step.values.get, key[1])): step
+                for block in sorted(blocks)
+                for step in self._by_block.get(block, ())
+            }.values()
+        return self._distinct[key]
 
 
 def steps_of_valid_runs(function, width, assumptions=()):
@@ -40,18 +67,18 @@ def steps_of_valid_runs(function, width, assumptions=()):
         steps += [
             step for state in graph if state in reached for step, after in graph[state] if after in viable
         ]
-    return steps
+    return Steps(steps)
 
 
 def _explore(function, width, inputs, budget):
-    graph, stack = {}, [("%entry", tuple(inputs.items()), None in inputs.values())]
+    graph, stack = {}, [("%entry", tuple(inputs.items()), None in inputs.values(), UNREAD)]
     while stack:
         state = stack.pop()
         if state is not None and state not in graph:
-            label, values, has_poison_input = state
+            label, values, has_poison_input, cells = state
             phis = sum(each.op == "phi" for each in function.blocks[label].instructions)
-            start = Step(label, dict(values), phis, None, False, has_poison_input)
-            steps = list(_run_block(function.blocks[label], start, width))
+            start = Step(label, dict(values), phis, None, False, has_poison_input, cells)
+            steps = list(_run_block(function, start, width))
             graph[state] = [(step, step.target and _follow(function, step, width)) for step in steps]
             stack += [after for _, after in graph[state]]
             budget -= len(steps)
@@ -75,39 +102,80 @@ def _follow(function, step, width):
     for phi in block.instructions:
         if phi.op == "phi":
             kept.append((phi.name, _read(phi.operands[phi.labels.index(step.block)], step.values, width)))
-    return block.label, tuple(kept), step.has_poison_input
+    return block.label, tuple(kept), step.has_poison_input, step.cells
 
 
-def _run_block(block, step, width):
-    instruction = block.instructions[step.done]
+def _may_end(instruction, operands, attribute):
+    match instruction.op:
+        case "may_exit" | "ponder":
+            return attribute != "willreturn nounwind"
+        case "guard":
+            return None not in operands
+        case "store":
+            return bool(instruction.flags) and "willreturn" not in attribute and operands[0] is not None
+    return instruction.op == "ret"
+
+
+def _run_block(function, step, width):
+    instruction = function.blocks[step.block].instructions[step.done]
     op, operands = instruction.op, [_read(each, step.values, width) for each in instruction.operands]
-    if op in ("ret", "may_exit"):
+    if _may_end(instruction, operands, function.attribute):
         yield step
-    if op in ("ret", "unreachable") or (op in ("br", "switch", "assume") and None in operands):
+    if op in ("ret", "unreachable") or (op in ("br", "switch") and None in operands):
         return
     if op in ("br", "switch"):
         cases = {0: 1} if op == "br" else {0: 1, (1 << width) - 1: 2}
         yield step._replace(target=instruction.labels[cases.get(operands[0], 0) if operands else 0])
         return
-    step = step._replace(
-        done=step.done + 1, progresses=step.progresses or op in ("may_exit", "print", "read")
-    )
-    for result in _results(instruction, operands, width):
-        after = step._replace(
-            values=step.values | {instruction.name: result} if instruction.name else step.values,
-            has_poison_input=step.has_poison_input or (op == "read" and result is None),
-        )
-        yield from _run_block(block, after, width)
+    progresses = step.progresses or op in WRITING_CALLS or "volatile" in instruction.flags
+    for result, cells in _outcomes(instruction, operands, step.cells, width):
+        is_supplied = op in ("read", "load") or (op == "load_cell" and cells != step.cells)
+        values = step.values | {instruction.name: result} if instruction.name else step.values
+        has_poison_input = step.has_poison_input or (is_supplied and result is None)
+        after = Step(step.block, values, step.done + 1, None, progresses, has_poison_input, cells)
+        yield from _run_block(function, after, width)
+
+
+def _outcomes(instruction, operands, cells, width):
+    """Each result that the instruction may have, with what the cells then hold."""
+    if instruction.op not in ("load_cell", "store_cell"):
+        cells = UNREAD if instruction.op in WRITING_CALLS else cells
+        return [(result, cells) for result in _results(instruction, operands, width)]
+    index, *contents = operands
+    if index not in range(CELLS):
+        return []
+    contents = contents or ([*range(1 << width), None] if cells[index] == "unread" else [cells[index]])
+    return [(each, (*cells[:index], each, *cells[index + 1 :])) for each in contents]
 
 
 def _results(instruction, operands, width):
-    match instruction.op, operands:
+    """None at all is undefined behaviour, or a guard that fails."""
+    op, flags = instruction.op, instruction.flags
+    match op, operands:
         case "read", _:
             return [*range(1 << width), None]
+        case "read_bit", _:
+            return [0, 1] if flags else [0, 1, None]
+        case "load" | "store", [place, *_]:
+            # No object holds null or ends past the last address, but a volatile access needs no object.
+            if place is None or (place in (0, (1 << width) - 1) and not flags):
+                return []
+            return [*range(1 << width), None] if op == "load" else [None]
+        case "look_up", [index]:
+            return [TABLE[index]] if index in range(len(TABLE)) else []
+        case "offset" | "offset2", [base, index]:
+            result = address(flags, base, index, 1 + (op == "offset2"), width)
+            return {result, None} if "inbounds" in flags and index else [result]
         case "freeze", [value]:
             return range(1 << width) if value is None else [value]
-        case "assume", [holds]:
-            return [None] * holds
+        case "abs", [value]:
+            return [None if value in (None, 1 << width - 1) else abs(signed(value, width))]
+        case "zext" | "sext", [value]:
+            return [cast(op, (), cast("trunc", flags, value, width, 1), 1, width)]
+        case "assume" | "guard", [holds]:
+            return [None] * bool(holds)
+        case "use", [value]:
+            return [None] * (value is not None)
         case "select", [condition, then, otherwise]:
             return [None if condition is None else then if condition else otherwise]
         case "both", [first, second]:
@@ -115,7 +183,7 @@ def _results(instruction, operands, width):
         case _, []:
             return [None]
     try:
-        return [binary(instruction.op, instruction.flags, *operands, width)]
+        return [binary(op, flags, *operands, width)]
     except Undefined:
         return []
 
@@ -140,7 +208,7 @@ def _viable(function, graph):
 
     def may_repeat(step):
         is_free = not function.attribute and step.block not in marked
-        return function.attribute != "willreturn" and (step.progresses or is_free)
+        return "willreturn" not in function.attribute and (step.progresses or is_free)
 
     sources = {}
     for state, edges in graph.items():

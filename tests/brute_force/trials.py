@@ -1,16 +1,20 @@
 """Put the guessed claims that are true, or nearly true, to scevsmt, and judge its verdicts."""
 
+import re
 from random import Random
 from typing import NamedTuple
-
-import scevsmt
 
 from .claims import WRONG, Guesser
 from .functions import Function
 from .loop_blocks import LoopBlock
-from .runs import TooManyRuns, steps_of_valid_runs
+from .product import PROOF_ALONE, PROOF_FIRST, SEARCH_FIRST, verdicts_by_check, verdicts_by_efforts
+from .runs import Steps, TooManyRuns, steps_of_valid_runs
 
-CLAIMS_OF_EACH_TRUTH = 4
+TRUE_CLAIMS, FALSE_CLAIMS = 50, 50
+# Of the false claims, how many go to the prover first, and how many of those at all widths. A proof that
+# fails costs twenty times what a witness does.
+PROVED_FIRST, AT_ALL_WIDTHS = 8, 2
+THROUGH_CHECK = 12
 
 
 class Label(NamedTuple):
@@ -21,22 +25,25 @@ class Label(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """`fault` says what is wrong with the verdict, if anything."""
+    """`fault` says what is wrong with the verdict, if anything. `route` is how it was asked for."""
 
-    rule: str
+    text: str
     claim: str
+    kind: str
     is_true: bool
     verdict: str
     fault: str | None
+    route: str
+    features: tuple = ()
 
 
-def _label(claim, steps_by_block):
-    outcomes = [(claim.test(step), step) for block in claim.blocks for step in steps_by_block.get(block, ())]
-    failures = [outcome == WRONG and not step.has_poison_input for outcome, step in outcomes if outcome]
-    return Label(len(failures), any(failures))
+def _label(claim, steps):
+    failures = claim.failures(steps)
+    return Label(len(failures), any(how == WRONG and not step.has_poison_input for how, step in failures))
 
 
-def _fault(verdict, claim, label, has_runs):
+def _fault(verdict, label, has_runs, is_exact):
+    """Unless the label `is_exact`, scevsmt may not be able to reach the run that needs no poison."""
     if verdict == "vacuous":
         return "vacuous, but it has runs" if has_runs else None
     if verdict == "proved" and label.failures:
@@ -45,9 +52,9 @@ def _fault(verdict, claim, label, has_runs):
         return f"a true claim is {verdict}"
     if verdict == "refuted" and not label.is_plainly_wrong:
         return "refuted, but every failure needs poison"
-    if verdict == "poison-only" and label.is_plainly_wrong and not claim.is_about_scope:
+    if verdict == "poison-only" and label.is_plainly_wrong and is_exact:
         return "poison-only, but a failure needs no poison"
-    return None
+    return verdict if verdict.startswith("error") else None
 
 
 class Sample(NamedTuple):
@@ -56,46 +63,92 @@ class Sample(NamedTuple):
     function: Function
     width: int
     text: str
-    steps: list
+    steps: Steps
     claims: list
+
+    def at_own_width(self, text):
+        wider = text.replace("i(N+1)", f"i{self.width + 1}").replace("p:N:", f"p:{self.width}:")
+        return re.sub(r"\biN\b", f"i{self.width}", wider)
+
+    def features(self):
+        loops = self.function.loops.values()
+        found = {
+            "nested loops": any(one.blocks < other.blocks for one in loops for other in loops),
+            "calls": re.search(r"^ *call$|call.* @(?!llvm)", self.text, re.MULTILINE),
+            "memory": re.search(r"\b(load|store|getelementptr)\b", self.text),
+            "poison": any(None in step.values.values() for step in self.steps),
+        }
+        return tuple(name for name, is_there in found.items() if is_there)
 
 
 def sample(seed):
     """Raises `TooManyRuns` for some seeds."""
     random = Random(seed)
-    is_loop_block = seed % 3 == 2
-    function = LoopBlock(random) if is_loop_block else Function(random)
-    width = 3 if is_loop_block else random.choice((2, 3, 3))
+    if seed % 6 == 5:
+        function, width = LoopBlock(random), 3
+    else:
+        memory, is_nested = (None, None, None, "arrays", "pointers")[seed % 6], random.random() < 0.3
+        function = Function(random, memory, is_nested)
+        is_large = is_nested or memory == "arrays"
+        width = 3 if memory == "pointers" or random.random() < (0.3 if is_large else 0.7) else 2
     guesser = Guesser(function, width, random)
     possible = list(filter(function.can_state, guesser.assumptions()))
-    assumptions = random.sample(possible, min(len(possible), random.choice((0, 1, 1 + is_loop_block))))
+    assumptions = random.sample(possible, min(len(possible), random.choice((0, 0, 1, 1 + (seed % 6 == 5)))))
     text = "\n".join([str(function), *[f"  assume {claim.text}" for claim in assumptions]])
+    steps = guesser.steps = steps_of_valid_runs(function, width, assumptions)
     claims = {claim.text: claim for claim in filter(function.can_state, guesser.claims())}
-    steps = steps_of_valid_runs(function, width, assumptions)
     return Sample(function, width, text, steps, random.sample(list(claims.values()), len(claims)))
 
 
-def trials(seed, timeout=5):
+def _choose(found):
+    """True claims, which come first to be lemmas, and the false ones that fail least often. A claim about
+    a place that no run reaches is seldom worth the time."""
+    reached = {step.block for step in found.steps}
+    claims = [claim for i, claim in enumerate(found.claims) if claim.blocks & reached or i < 2]
+    labelled = [(claim, _label(claim, found.steps)) for claim in claims]
+    true = [pair for pair in labelled if not pair[1].failures][:TRUE_CLAIMS]
+    false = sorted((pair for pair in labelled if pair[1].failures), key=lambda pair: pair[1].failures)
+    return true, false[:FALSE_CLAIMS]
+
+
+def _rule(seed, found, chosen, *lines):
+    claims = [f"  claim {claim.text}" for claim, _ in chosen]
+    return "\n".join([f"rule seed-{seed}", *lines, found.text, *claims, ""])
+
+
+def _batches(seed, found):
+    """Rules, each with its labelled claims and their routes and verdicts."""
+    true, false = _choose(found)
+    if seed % 35 == 1:
+        chosen = true[:THROUGH_CHECK] + false[:THROUGH_CHECK]
+        text = found.at_own_width(_rule(seed, found, chosen))
+        yield text, chosen, ["check"] * len(chosen), verdicts_by_check(text)
+        return
+    # A false claim stays false when wider types are allowed too.
+    wider = (
+        []
+        if found.function.memory or found.width < 3
+        else false[:PROVED_FIRST][:: PROVED_FIRST // AT_ALL_WIDTHS]
+    )
+    if wider:
+        text = _rule(seed, found, wider, f"  where N >= {found.width}")
+        verdicts = verdicts_by_efforts(text, [PROOF_ALONE] * len(wider))
+        yield text, wider, ["proof at all widths"] * len(wider), verdicts
+    chosen = [pair for pair in true + false if pair not in wider]
+    text = found.at_own_width(_rule(seed, found, chosen))
+    is_near = [pair in false[:PROVED_FIRST] for pair in chosen]
+    verdicts = verdicts_by_efforts(text, [PROOF_FIRST if each else SEARCH_FIRST for each in is_near])
+    yield text, chosen, ["proof first" if each else "search first" for each in is_near], verdicts
+
+
+def trials(seed):
     try:
-        _, width, text, steps, claims = sample(seed)
+        found = sample(seed)
     except TooManyRuns:
         return
-    random, steps_by_block = Random(seed), {}
-    for step in steps:
-        steps_by_block.setdefault(step.block, []).append(step)
-    labelled = [(claim, _label(claim, steps_by_block)) for claim in claims]
-    true = [pair for pair in labelled if not pair[1].failures][: CLAIMS_OF_EACH_TRUTH if steps else 1]
-    false = sorted((pair for pair in labelled if pair[1].failures), key=lambda pair: pair[1].failures)
-    false = random.sample(false[:12], min(len(false), CLAIMS_OF_EACH_TRUTH))
-    # The true claims come first, to be lemmas. A false claim stays false when wider types are allowed
-    # too, and that tries the proof for all widths.
-    for relation, chosen in (("==", true + false[::2]), (">=", false[1::2])):
-        lines = [f"  claim {claim.text}" for claim, _ in chosen]
-        rule = "\n".join([f"rule seed-{seed}", f"  where N {relation} {width}", text, *lines, ""])
-        report = scevsmt.check_text(rule, options=scevsmt.Options(jobs=1, timeout=timeout))
-        if chosen and report.errors:
-            yield Trial(rule, "", False, "rejected", str(report.errors[0]))
-        for (claim, label), result in zip(chosen, report.results):
-            is_labelled = result.counterexample is None or result.widths == [width]
-            fault = _fault(result.verdict, claim, label, bool(steps)) if is_labelled else None
-            yield Trial(rule, claim.text, not label.failures, str(result.verdict), fault)
+    features = found.features()
+    for text, chosen, routes, verdicts in _batches(seed, found):
+        for (claim, label), route, (kind, verdict) in zip(chosen, routes, verdicts, strict=True):
+            is_exact = route == "check" and not (claim.is_about_scope or found.function.memory)
+            fault = _fault(verdict, label, bool(found.steps), is_exact)
+            yield Trial(text, claim.text, kind, not label.failures, verdict, fault, route, features)
