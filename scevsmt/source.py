@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice, repeat
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,6 +15,7 @@ MAX_WIDTH = 4096
 MAX_DIGITS = 2000
 # Values and expressions are walked recursively, and a function can chain thousands of them.
 RECURSION_LIMIT = 12_000
+TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 
 class InputError(Exception):
@@ -68,22 +69,31 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), str(path))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Line:
+    """Never changed. It is not `frozen`, which would make each one three times slower to build."""
+
     text: str
     file: str = ""
     number: int = 0
+
+    def __reduce__(self) -> tuple[type["Line"], tuple[object, ...]]:
+        return type(self), (self.text, self.file, self.number)
 
     def error(self, cause: str, column: int = 0) -> InputError:
         column = column or len(self.text) - len(self.text.lstrip()) + 1
         return InputError(cause, self.file, self.number, column, self.text)
 
 
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def split_lines(text: str, file: str, first: int = 1) -> list[Line]:
-    return [Line(line, file, number) for number, line in enumerate(re.split(r"\r\n?|\n", text), first)]
+    return list(map(Line, with_plain_line_ends(text).split("\n"), repeat(file), count(first)))
 
 
-_CODE = re.compile(r'(?:[^;"]+|"[^"]*"?)*')
+_CODE = re.compile(r'(?:[^;"]++|"[^"]*+"?)*+')
 
 
 def without_comment(text: str) -> str:
@@ -97,12 +107,13 @@ def without_comment(text: str) -> str:
 class Tokens:
     """A cursor over one line. Columns are worked out only when there is an error to show."""
 
-    __slots__ = ("depth", "index", "items", "line", "pattern")
+    __slots__ = ("depth", "index", "items", "line", "pattern", "spans")
 
     def __init__(self, line: Line, pattern: re.Pattern[str]) -> None:
         self.line, self.pattern = line, pattern
         self.items: list[str] = [*pattern.findall(line.text), "", "", ""]
         self.index = self.depth = 0
+        self.spans: list[tuple[int, int]] | None = None
 
     def peek(self, ahead: int = 0) -> str:
         return self.items[self.index + ahead]
@@ -121,19 +132,23 @@ class Tokens:
         return True
 
     def expect(self, *choices: str) -> str:
-        if self.peek() not in choices:
+        token = self.items[self.index]
+        if token not in choices:
             quoted = [f"`{choice}`" for choice in choices]
             self.expected(" or ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]])))
-        return self.next()
+        self.index += 1
+        return token
 
     def expect_end(self) -> None:
         if self.peek():
             self.expected("the end of the line")
 
     def name(self, what: str, sigils: str = "%") -> str:
-        if len(self.peek()) < 2 or self.peek()[0] not in sigils:
+        token = self.items[self.index]
+        if len(token) < 2 or token[0] not in sigils:
             self.expected(what)
-        return self.next()
+        self.index += 1
+        return token
 
     def number(self) -> int:
         sign = -1 if self.take("-") else 1
@@ -144,11 +159,16 @@ class Tokens:
             self.fail(f"this number is longer than the limit of {MAX_DIGITS} digits")
         return sign * int(self.next())
 
+    def text_since(self, start: int) -> str:
+        """What was written from the token at `start` up to the cursor."""
+        self.spans = self.spans or [match.span() for match in self.pattern.finditer(self.line.text)]
+        return self.line.text[self.spans[start][0] : self.spans[self.index - 1][1]]
+
     def descend(self) -> None:
         """Count one level of brackets, until `ascend`."""
         self.depth += 1
         if self.depth > MAX_NESTING:
-            self.fail(f"nested deeper than the limit of {MAX_NESTING} levels")
+            self.fail(TOO_DEEP)
 
     def ascend(self) -> None:
         self.depth -= 1

@@ -6,16 +6,21 @@ from itertools import count
 from typing import NamedTuple
 
 from .flow import Loop
-from .function import Function, Instruction
 from .module import Module
-from .reader import statements
 from .regions import preheader
+from .skim import Skim
 from .spelling import unescaped
 
 _NODE = re.compile(r"(!\d+) = (distinct )?(.*)")
 _OPERAND = re.compile(r'(?:"[^"]*"|[^,"])+')
 _DEBUG_LINE = re.compile(r"\s*#dbg_|!llvm\.(dbg\.|gcov )")
 _ATTACHMENT = re.compile(r'"[^"]*"|,? !(dbg|DIAssignID|heapallocsite|llvm\.loop) (!\d+)')
+_LOCATION = re.compile(
+    r"!\d+ = (?:distinct )?!DILocation\(line: (?P<line>\d+)(?:, column: (?P<column>\d+))?"
+    r", scope: (?P<scope>!\d+)"
+)
+_FILE = re.compile(r'(?:[^"]*+"[^"]*+")*?[^"]*\bfile: (!\d+)')
+_FILE_NAME = re.compile(r'\(filename: ("[^"]*")')
 
 
 class Location(NamedTuple):
@@ -27,43 +32,42 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}"
 
 
-def _field(module: Module, node: str, name: str) -> str | None:
-    tokens = module.metadata(node)
-    values = (
-        value for key, colon, value in zip(tokens, tokens[1:], tokens[2:]) if (key, colon) == (name, ":")
-    )
-    return next(values, None)
+def _text(module: Module, node: str | None) -> str:
+    line = module.entities.get(node or "")
+    return "" if line is None else line.text
 
 
 def _location(module: Module, node: str | None) -> Location | None:
-    if node is None or "!DILocation" not in module.metadata(node)[:2]:
+    place = _LOCATION.match(_text(module, node))
+    if place is None:
         return None
-    file = _field(module, _field(module, node, "scope") or "", "file") or ""
-    name = unescaped(_field(module, file, "filename") or "<unknown>")
-    return Location(name, *(int(_field(module, node, key) or 0) for key in ("line", "column")))
+    file = _FILE.match(_text(module, place["scope"]))
+    name = _FILE_NAME.search(_text(module, file and file[1]))
+    return Location(
+        unescaped(name[1]) if name else "<unknown>", int(place["line"]), int(place["column"] or 0)
+    )
 
 
-class Locations:
-    """Where the instructions and loops of one function are in its source."""
+def _attached(instruction: str, kind: str) -> str | None:
+    return dict(_ATTACHMENT.findall(instruction)).get(kind)
 
-    def __init__(self, module: Module, function: Function) -> None:
-        self._module, self._function = module, function
-        self._lines = {line.number: line.text for line in statements(module.bodies[function.name])}
 
-    def _attached(self, instruction: Instruction, kind: str) -> str | None:
-        return dict(_ATTACHMENT.findall(self._lines.get(instruction.line, ""))).get(kind)
+def instruction_location(module: Module, instruction: str) -> Location | None:
+    """Where the instruction with this text is in its source."""
+    return _location(module, _attached(instruction, "dbg"))
 
-    def of_instruction(self, instruction: Instruction) -> Location | None:
-        return _location(self._module, self._attached(instruction, "dbg"))
 
-    def of_loop(self, loop: Loop) -> Location | None:
-        """As LLVM's remarks choose it: from the loop's ID, or else its preheader, or else its header."""
-        blocks = self._function.blocks
-        ids = {self._attached(blocks[latch].terminator, "llvm.loop") for latch in loop.latches}
-        nodes: list[str | None] = [*self._module.metadata(ids.pop() or "")] if len(ids) == 1 else []
-        for label in filter(None, (preheader(loop, self._function.flow), loop.header)):
-            nodes.append(self._attached(blocks[label].terminator, "dbg"))
-        return next(filter(None, (_location(self._module, node) for node in nodes)), None)
+def loop_locations(module: Module, function: Skim) -> dict[str, Location | None]:
+    """As LLVM's remarks choose them: from the loop's ID, or else its preheader, or else its header."""
+
+    def place(loop: Loop) -> Location | None:
+        ids = {_attached(function.ends[latch], "llvm.loop") for latch in loop.latches}
+        nodes: list[str | None] = [*module.metadata(ids.pop() or "")] if len(ids) == 1 else []
+        for label in filter(None, (preheader(loop, function.flow), loop.header)):
+            nodes.append(_attached(function.ends[label], "dbg"))
+        return next(filter(None, (_location(module, node) for node in nodes)), None)
+
+    return {header: place(loop) for header, loop in function.flow.loops.items()}
 
 
 class _LoopIds:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 Graph = Mapping[str, Sequence[str]]
 
@@ -110,6 +111,15 @@ class Flow(Dominators):
             for target in successors[source]
             if self.rank[target] <= self.rank[source] and not self.dominates(target, source)
         }
+
+    @cached_property
+    def sources(self) -> dict[str, list[str]]:
+        """Each block's predecessors, the unreachable ones too."""
+        sources: dict[str, list[str]] = {label: [] for label in self.successors}
+        for label, targets in self.successors.items():
+            for target in dict.fromkeys(targets):
+                sources[target].append(label)
+        return sources
 
     def _add_loop(self, header: str, latches: list[str]) -> None:
         members, stack = {header}, list(latches)

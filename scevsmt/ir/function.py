@@ -11,7 +11,8 @@ from .widths import Width
 VSCALE = "vscale"
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but `frozen` would make each one three times slower to build.
+@dataclass(slots=True, unsafe_hash=True)
 class Operand:
     """A name, an integer, or one of `poison` and `undef`. Without a width, its type is not modelled."""
 
@@ -20,8 +21,8 @@ class Operand:
 
     @property
     def name(self) -> str | None:
-        named = isinstance(self.value, str) and self.value not in ("poison", "undef")
-        return str(self.value) if named else None
+        value = self.value
+        return value if isinstance(value, str) and value not in ("poison", "undef") else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class Promises:
     dereferenceable_or_null: int = 0
 
     def __or__(self, other: "Promises") -> "Promises":
+        if self is NO_PROMISES or other is NO_PROMISES:
+            return other if self is NO_PROMISES else self
         return Promises(
             self.noundef or other.noundef,
             self.nonnull or other.nonnull,
@@ -72,6 +75,13 @@ class Instruction:
     line: int = 0
     block: str = ""
     index: int = 0
+
+    def copy(self, name: str | None, line: int) -> "Instruction":
+        """The same operation, not yet in a block."""
+        return Instruction(
+            self.op, name, self.width, self.operands, self.flags, self.labels, self.detail, self.promises,
+            self.operand_promises, self.is_pointer, self.null_is_invalid, line,
+        )  # fmt: skip
 
 
 @dataclass(eq=False)

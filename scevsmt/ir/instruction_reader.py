@@ -1,10 +1,13 @@
 """Read one instruction. What is not modelled becomes `opaque`."""
 
-from ..source import Line
+import re
+from functools import cache
+
+from ..source import Line, Tokens
 from .call_reader import CallReader
 from .function import Instruction, Operand, Promises
 from .globals import Storage
-from .module import integers_in
+from .module import NAME, TOKEN, WORD_PROMISES, integer_of, integers_in
 from .opcodes import (
     BINARY_OPS,
     CAST_OPS,
@@ -17,21 +20,41 @@ from .opcodes import (
 )
 from .types import Type, at_type, skip_brackets
 
+_NAMED = re.compile(rf"\s*(?:(%{NAME})\s*=)?")
+_MEANINGFUL = re.compile(r"!(range|align|dereferenceable|noundef|nonnull|llvm\.loop)")
+# These keep their meaning when an operand is a vector or a float.
+_FOR_ANY_TYPE = frozenset(
+    {"call", "invoke", "store", "load", "ret", "phi", "opaque", "alloca", "extractvalue"}
+)
+
+
+@cache
+def _accessed(alignment: int) -> tuple[Promises]:
+    return (Promises(noundef=True, align=alignment),)
+
 
 class InstructionReader(CallReader):
     def statement(self, line: Line) -> Instruction:
-        tokens = self.tokens = self.module.tokens(line)
-        name = None
-        if tokens.peek(1) == "=":
-            name = tokens.name("a name, such as `%x`")
-            tokens.next()
+        """The line has no comment."""
+        named = _NAMED.match(line.text)
+        assert named is not None
+        key = (line.text[named.end() :], self.null_is_valid)
+        if (known := self.module.instructions.get(key)) is not None:
+            return known.copy(named[1], line.number)
+        tokens = self.tokens = Tokens(line, TOKEN)
+        if named[1] is not None:
+            tokens.index = 2
+        elif tokens.peek(1) == "=":
+            tokens.expected("a name, such as `%x`")
         if tokens.peek() in ("tail", "musttail", "notail"):
             tokens.next()
+        self.is_particular = False
         instruction = self._instruction()
-        instruction.name, instruction.line = name, line.number
-        if "!" in line.text:
+        if "!" in line.text and _MEANINGFUL.search(line.text):
             self._read_metadata(instruction)
-        return instruction
+        if not self.is_particular:
+            self.module.instructions[key] = instruction
+        return instruction.copy(named[1], line.number)
 
     def _read_metadata(self, instruction: Instruction) -> None:
         items = self.tokens.items
@@ -45,7 +68,7 @@ class InstructionReader(CallReader):
                     "!dereferenceable_or_null": Promises(dereferenceable_or_null=numbers[0]),
                 }[kind]
             elif kind in ("!noundef", "!nonnull"):
-                instruction.promises |= Promises(noundef=kind == "!noundef", nonnull=kind == "!nonnull")
+                instruction.promises |= WORD_PROMISES[kind[1:]]
             elif kind == "!llvm.loop" and self.module.loop_must_progress(node):
                 instruction.flags |= {"mustprogress"}
 
@@ -53,7 +76,7 @@ class InstructionReader(CallReader):
         tokens = self.tokens
         start, op = tokens.index, tokens.next()
         flags = set()
-        while tokens.peek() in FLAGS or tokens.peek() == "inrange":
+        while (word := tokens.items[tokens.index]) in FLAGS or word == "inrange":
             flags.add(tokens.next())
             if "inrange" in flags and tokens.peek() == "(" and tokens.peek(2) == ",":
                 skip_brackets(tokens)
@@ -75,10 +98,9 @@ class InstructionReader(CallReader):
             tokens.expected("an instruction")
         if constant:
             tokens.expect(")")
-        instruction.flags |= flags
-        if instruction.op not in ("call", "invoke", "store", "load", "ret", "phi", "opaque", "alloca") and (
-            any(operand.width is None for operand in instruction.operands) and op != "extractvalue"
-        ):
+        if flags:
+            instruction.flags |= flags
+        if instruction.op not in _FOR_ANY_TYPE and None in [each.width for each in instruction.operands]:
             instruction.op, instruction.detail = "opaque", f"`{op}` on vectors or floats"
             instruction.flags = frozenset({"effects"} if op in ("udiv", "sdiv", "urem", "srem") else ())
         return instruction
@@ -194,12 +216,12 @@ class InstructionReader(CallReader):
 
     def _alignment(self, default: Type) -> int:
         items = self.tokens.items[self.tokens.index :]
-        stated = integers_in(items[items.index("align") + 1 :][:1]) if "align" in items else []
-        return stated[0] if stated else self.module.layout.alignment(default)
+        stated = integer_of(items[items.index("align") + 1]) if "align" in items else None
+        return stated or self.module.layout.alignment(default)
 
     def _access(self, instruction: Instruction, kind: Type) -> Instruction:
         instruction.detail = None if kind.scalable else self.module.layout.stored_size(kind)
-        instruction.operand_promises = (Promises(noundef=True, align=self._alignment(kind)),)
+        instruction.operand_promises = _accessed(self._alignment(kind))
         return instruction
 
     def _read_load(self) -> Instruction:
@@ -217,7 +239,7 @@ class InstructionReader(CallReader):
             count = self._typed_value()[1].value
             size = size * count if size is not None and isinstance(count, int) else None
         rest = tokens.items[tokens.index :]
-        space = integers_in(rest[rest.index("addrspace") :])[0] if "addrspace" in rest else 0
+        space = (integer_of(rest[rest.index("addrspace") + 2]) or 0) if "addrspace" in rest else 0
         promises = Promises(nonnull=not space, align=self._alignment(kind), dereferenceable=size or 0)
         instruction = self.typed("alloca", self.module.layout.pointer(space), promises=promises)
         instruction.detail = Storage(size)
@@ -244,6 +266,7 @@ class InstructionReader(CallReader):
         return Instruction("switch", operands=tuple(operands), labels=tuple(labels))
 
     def _read_ret(self) -> Instruction:
+        self.is_particular = True
         if self.tokens.take("void"):
             return Instruction("ret")
         return Instruction("ret", operands=(self._typed_value()[1],), operand_promises=(self.returned,))

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..source import Line, Tokens, without_comment
-from .function import NO_PROMISES, Promises
+from ..source import MAX_DIGITS, Line, Tokens, without_comment
+from .function import NO_PROMISES, Instruction, Promises
 from .types import Layout, Type, at_type, read_type, skip_brackets
 
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
 TOKEN = re.compile(rf'[%@!#$]{NAME}|c?"[^"]*"|-?\d[\w.]*(?:[-+]\d+)?|\w[\w.]*|\.\.\.|\S')
 _FUNCTION_NAME = re.compile(rf"(@{NAME})\s*\(")
 _ENTITY = re.compile(rf"(?:attributes\s+)?([%@!#]{NAME})\s*=")
+_INTEGER = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}")
 _LAYOUT = re.compile(r'target\s+datalayout\s*=\s*"([^"]*)"')
+WORD_PROMISES = {"noundef": Promises(noundef=True), "nonnull": Promises(nonnull=True)}
 
 
 @dataclass
@@ -42,14 +44,17 @@ class Module:
         self._types: dict[str, Type] = {}
         self._signatures: dict[str, Signature] = {}
         self._groups: dict[str, Attributes] = {}
+        self._metadata: dict[str, list[str]] = {}
+        # Instructions that have been read, by their text and by whether null is valid there.
+        self.instructions: dict[tuple[str, bool], Instruction] = {}
         body: list[Line] | None = None
         for line in lines:
             text = line.text.strip()
             if body is not None:
-                if text.startswith("}"):
-                    body = None
-                elif text and text[0] != ";":
+                if text and text[0] not in "};":
                     body.append(line)
+                elif text[:1] == "}":
+                    body = None
             elif text.startswith(("define", "declare")):
                 name = _FUNCTION_NAME.search(text)
                 if name is None:
@@ -60,18 +65,23 @@ class Module:
             elif entity := _ENTITY.match(text):
                 self.entities[entity[1]] = line
             elif layout := _LAYOUT.match(text):
-                self.layout = Layout(layout[1])
+                try:
+                    self.layout = Layout(layout[1])
+                except ValueError as error:
+                    raise line.error(f"invalid data layout: {error}") from None
 
     @staticmethod
     def tokens(line: Line) -> Tokens:
-        return Tokens(Line(without_comment(line.text), line.file, line.number), TOKEN)
+        code = without_comment(line.text)
+        return Tokens(line if code == line.text else Line(code, line.file, line.number), TOKEN)
 
     def definition(self, name: str) -> Tokens | None:
         """The tokens after `name =`."""
         if name not in self.entities or self.is_function(name):
             return None
         tokens = self.tokens(self.entities[name])
-        tokens.index = tokens.items.index("=") + 1
+        tokens.index = 2 if tokens.peek() == "attributes" else 1
+        tokens.expect("=")
         return tokens
 
     def is_function(self, name: str) -> bool:
@@ -80,18 +90,22 @@ class Module:
     def read_type(self, tokens: Tokens) -> Type:
         return read_type(tokens, self.layout, self._named_type)
 
-    def _named_type(self, name: str) -> Type:
+    def _named_type(self, name: str, user: Tokens) -> Type:
         if name not in self._types:
             self._types[name] = Type("opaque")
             tokens = self.definition(name)
             if tokens is not None and tokens.take("type"):
+                # The name is no level of its own, unless it is another name for a name.
+                tokens.depth = user.depth - (tokens.peek()[:1] != "%")
                 self._types[name] = self.read_type(tokens)
         return self._types[name]
 
     def metadata(self, name: str) -> list[str]:
         """The tokens of a metadata node."""
-        tokens = self.definition(name)
-        return [] if tokens is None else tokens.items[tokens.index :]
+        if name not in self._metadata:
+            tokens = self.definition(name)
+            self._metadata[name] = [] if tokens is None else tokens.items[tokens.index :]
+        return self._metadata[name]
 
     def loop_must_progress(self, loop_id: str) -> bool:
         properties = [token for token in self.metadata(loop_id) if token.startswith("!") and token != loop_id]
@@ -121,7 +135,7 @@ class Module:
             if until_type and at_type(tokens):
                 break
             if token[0] == "#" and token[1:].isdigit():
-                group = self._group(tokens.next())
+                group = self._group(tokens.next(), tokens)
                 found.words |= group.words
                 found.vscale = found.vscale or group.vscale
                 found.allocation = found.allocation or group.allocation
@@ -133,11 +147,13 @@ class Module:
                 break
         return found
 
-    def _group(self, name: str) -> Attributes:
+    def _group(self, name: str, user: Tokens) -> Attributes:
         if name not in self._groups:
             self._groups[name] = Attributes()
             tokens = self.definition(name)
             if tokens is not None and tokens.take("{"):
+                tokens.depth = user.depth
+                tokens.descend()
                 self._groups[name] = self.read_attributes(tokens)
         return self._groups[name]
 
@@ -150,11 +166,12 @@ class Module:
         elif word in ("align", "cc", "alignstack"):
             tokens.take("=")
             tokens.number()
+        else:
+            found.promises |= WORD_PROMISES.get(word, NO_PROMISES)
+            return
         inside = tokens.items[start : tokens.index]
         numbers = integers_in(inside)
-        if word in ("noundef", "nonnull"):
-            found.promises |= Promises(noundef=word == "noundef", nonnull=word == "nonnull")
-        elif word == "align" and numbers:
+        if word == "align" and numbers:
             found.promises |= Promises(align=numbers[0])
         elif word == "dereferenceable" and numbers:
             found.promises |= Promises(noundef=True, dereferenceable=numbers[0])
@@ -177,9 +194,12 @@ class Module:
             found.words.add("readonly")
 
 
+def integer_of(token: str) -> int | None:
+    return int(token) if _INTEGER.fullmatch(token) else {"true": 1, "false": 0}.get(token)
+
+
 def integers_in(tokens: list[str]) -> list[int]:
-    literals = [{"true": "1", "false": "0"}.get(token, token) for token in tokens]
-    return [int(token) for token in literals if re.fullmatch(r"-?[0-9]{1,2000}", token)]
+    return [value for value in map(integer_of, tokens) if value is not None]
 
 
 CONSTANT_OPS = frozenset(

@@ -8,31 +8,37 @@ from ..source import InputError, Line, without_comment
 from .function import Block, Function, Instruction
 from .instruction_reader import InstructionReader
 from .module import NAME, Module
-from .opcodes import (
-    TERMINATORS,
-)
+from .opcodes import TERMINATORS
 
 _LABEL = re.compile(rf"\s*({NAME}):")
 _START = re.compile(rf"\s*(?:(%{NAME}) = )?(\w+)")
 _UNREAD = "an instruction that is not known"
 _ANYTHING = frozenset({"effects"})
-_OPEN_SWITCH = re.compile(r'\s*switch\s(?:[^\]"]|"[^"]*")*')
+_SWITCH = re.compile(r"\s*switch\s")
+_NO_CLOSING = re.compile(r'(?:[^\]"]++|"[^"]*+")*+')
 _CONTINUATION = re.compile(r"\s*(to label|cleanup\s*($|,)|catch\s|filter\s)")
 
 
 def statements(lines: list[Line]) -> Iterator[Line]:
     """The lines of a body, with `switch`, `invoke` and `landingpad` joined into one each."""
-    pending: Line | None = None
+    first, rest, is_open = None, list[str](), False
     for line in lines:
         text = without_comment(line.text)
-        if pending is not None and (_CONTINUATION.match(text) or _OPEN_SWITCH.fullmatch(pending.text)):
-            pending = replace(pending, text=f"{pending.text} {text.strip()}")
-            continue
-        if pending is not None:
-            yield pending
-        pending = line if text == line.text else replace(line, text=text)
-    if pending is not None:
-        yield pending
+        if first is not None:
+            if is_open or _CONTINUATION.match(text):
+                rest.append(text.strip())
+                is_open = is_open and bool(_NO_CLOSING.fullmatch(text))
+                continue
+            yield replace(first, text=" ".join([first.text, *rest])) if rest else first
+        first, rest = line if text == line.text else _with_text(line, text), []
+        is_open = "switch" in text and bool(_SWITCH.match(text) and _NO_CLOSING.fullmatch(text))
+    if first is not None:
+        yield replace(first, text=" ".join([first.text, *rest])) if rest else first
+
+
+def _with_text(line: Line, text: str) -> Line:
+    """A subclass has its own way to report errors, which must be kept."""
+    return Line(text, line.file, line.number) if type(line) is Line else replace(line, text=text)
 
 
 def read_function(module: Module, name: str, is_verified: bool = False) -> Function:
@@ -56,10 +62,11 @@ def read_function(module: Module, name: str, is_verified: bool = False) -> Funct
     words = frozenset(signature.attributes.words)
     function = Function(name, blocks, words, module.layout.big_endian, len(reader.prologue), header.number)
     # An instruction that could not be read has the width that its users give it.
-    for operand in [operand for each in function.instructions() for operand in each.operands]:
-        source = function.definitions.get(operand.name or "")
-        if source is not None and source.detail == _UNREAD:
-            source.width = operand.width
+    unread = {name: each for name, each in function.definitions.items() if each.detail is _UNREAD}
+    for user in function.instructions() if unread else ():
+        for operand in user.operands:
+            if isinstance(operand.value, str) and operand.value in unread:
+                unread[operand.value].width = operand.width
     return function
 
 
@@ -69,10 +76,10 @@ def _read_blocks(
     blocks: dict[str, Block] = {}
     block: Block | None = None
     for line in statements(lines):
-        if label := _LABEL.match(line.text):
+        if ":" in line.text and (label := _LABEL.match(line.text)):
             block = blocks[f"%{label[1]}"] = Block(f"%{label[1]}")
-            line = replace(line, text=" " * label.end() + line.text[label.end() :])
-        if not line.text.strip() or line.text.lstrip().startswith(("#dbg_", "uselistorder")):
+            line = _with_text(line, " " * label.end() + line.text[label.end() :])
+        if not (text := line.text.lstrip()) or text.startswith(("#dbg_", "uselistorder")):
             continue
         if block is None:
             if blocks:
@@ -88,6 +95,6 @@ def _read_blocks(
             block.instructions.append(
                 Instruction("call", start[1], flags=_ANYTHING, detail=_UNREAD, line=line.number)
             )
-        if block.terminator.op in TERMINATORS:
+        if block.instructions[-1].op in TERMINATORS:
             block = None
     return blocks

@@ -43,9 +43,7 @@ class Region:
 
 def preheader(loop: Loop, flow: Flow) -> str | None:
     """The only block that enters the loop, if it leads nowhere else. To LLVM, unreachable blocks count."""
-    outside = [
-        label for label, to in flow.successors.items() if loop.header in to and label not in loop.blocks
-    ]
+    outside = [label for label in flow.sources[loop.header] if label not in loop.blocks]
     return outside[0] if len(outside) == 1 and len(flow.successors[outside[0]]) == 1 else None
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..source import Tokens
-from .widths import Width, at_integer_type, read_integer_type
+from ..source import MAX_NESTING, MAX_WIDTH, TOO_DEEP, Tokens
+from .widths import USUAL_WIDTHS, Width, at_integer_type, read_integer_type
 
 FLOAT_BITS = {
     "half": 16,
@@ -19,9 +19,10 @@ FLOAT_BITS = {
 OTHER_TYPES = frozenset({"void", "label", "metadata", "token", "x86_amx", "x86_mmx", "opaque", "target"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Type:
-    """`count` is a pointer's address space, a float's bits, or the length of an array or vector."""
+    """`count` is a pointer's address space, a float's bits, or the length of an array or vector. Named
+    types share their parts, so a type is never walked or compared as a tree."""
 
     kind: str
     width: Width | None = None
@@ -29,6 +30,17 @@ class Type:
     elements: tuple["Type", ...] = ()
     packed: bool = False
     scalable: bool = False
+    depth: int = 0
+
+
+_USUAL_TYPES = {name: Type("int", width) for name, width in USUAL_WIDTHS.items()}
+_USUAL_TYPES |= {name: Type("float", count=bits) for name, bits in FLOAT_BITS.items()} | {
+    "void": Type("void")
+}
+_TYPE_STARTS = frozenset({"ptr", "[", "{", "<", *_USUAL_TYPES, *OTHER_TYPES})
+_OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+_LAYOUT_ENTRY = re.compile(r"(?:^|-)([pifva])[ue]*([0-9]*)((?::[0-9]+)+)")
+_MAX_LAYOUT_DIGITS = 8
 
 
 def _round_up(size: int, alignment: int) -> int:
@@ -39,19 +51,28 @@ class Layout:
     """A `target datalayout` string, over LLVM's defaults. Sizes are in bytes."""
 
     def __init__(self, text: str = "") -> None:
+        """Raises `ValueError` for a size that no target could have. LLVM checks the rest."""
         self.text, self.big_endian = text, "E" in text.split("-")
         self._alignments = {"i": {1: 8, 8: 8, 16: 16, 32: 32, 64: 32}, "f": {}, "v": {}, "a": {0: 8}}
         self._pointers: dict[int, tuple[int, ...]] = {0: (64, 64, 64)}
-        for kind, number, rest in re.findall(r"(?:^|-)([pifva])[ue]*(\d*)((?::\d+)+)", text):
+        for kind, number, rest in _LAYOUT_ENTRY.findall(text):
+            if max(map(len, (number + rest).split(":"))) > _MAX_LAYOUT_DIGITS:
+                raise ValueError(f"a number in it is longer than the limit of {_MAX_LAYOUT_DIGITS} digits")
             fields = [int(field) for field in rest[1:].split(":")]
             if kind == "p":
-                self._pointers[int(number or 0)] = (*(fields * 2)[:2], fields[3] if fields[3:] else fields[0])
+                bits, alignment, index = *(fields * 2)[:2], fields[3] if fields[3:] else fields[0]
+                if not 1 <= index <= bits <= MAX_WIDTH:
+                    raise ValueError(f"a pointer must have from 1 up to the limit of {MAX_WIDTH} bits")
+                self._pointers[int(number or 0)] = (bits, max(alignment, 8), index)
             else:
                 self._alignments[kind][int(number or 0)] = max(fields[0], 8)
+        self.default_pointer = Type("ptr", self._pointers[0][2])
+        self._offsets: dict[Type, list[int] | None] = {}
+        self._field_alignments: dict[Type, int] = {}
 
     def pointer(self, space: int) -> Type:
         """A pointer's value is its address, in the width of its index."""
-        return Type("ptr", self._pointer(space)[2], space)
+        return Type("ptr", self._pointer(space)[2], space) if space else self.default_pointer
 
     def _pointer(self, space: int) -> tuple[int, ...]:
         return self._pointers.get(space, self._pointers[0])
@@ -78,6 +99,11 @@ class Layout:
 
     def offsets(self, struct: Type) -> list[int] | None:
         """Where each field starts, and then where the last one ends."""
+        if struct not in self._offsets:
+            self._offsets[struct] = self._laid_out(struct)
+        return self._offsets[struct]
+
+    def _laid_out(self, struct: Type) -> list[int] | None:
         offsets, end = [], 0
         for element in struct.elements:
             size = self.size(element)
@@ -88,7 +114,10 @@ class Layout:
         return [*offsets, end]
 
     def _field_alignment(self, struct: Type) -> int:
-        return 1 if struct.packed else max(map(self.alignment, struct.elements), default=1)
+        if struct not in self._field_alignments:
+            fields = () if struct.packed else struct.elements
+            self._field_alignments[struct] = max(map(self.alignment, fields), default=1)
+        return self._field_alignments[struct]
 
     def alignment(self, kind: Type) -> int:
         if kind.kind == "ptr":
@@ -100,19 +129,15 @@ class Layout:
         bits = self.bits(kind) or 8
         listed = self._alignments.get(kind.kind[0], {})
         if kind.kind == "int":
-            return listed[min((size for size in listed if size >= bits), default=max(listed))] // 8
+            if bits not in listed:
+                bits = min((size for size in listed if size >= bits), default=max(listed))
+            return listed[bits] // 8
         return listed[bits] // 8 if bits in listed else 1 << (-(-bits // 8) - 1).bit_length()
 
 
 def at_type(tokens: Tokens) -> bool:
     token = tokens.peek()
-    return (
-        token in ("ptr", "[", "{", "<")
-        or token.startswith("%")
-        or token in FLOAT_BITS
-        or token in OTHER_TYPES
-        or at_integer_type(tokens)
-    )
+    return token in _TYPE_STARTS or token[:1] == "%" or at_integer_type(tokens)
 
 
 def skip_brackets(tokens: Tokens) -> None:
@@ -120,24 +145,35 @@ def skip_brackets(tokens: Tokens) -> None:
     depth = 0
     while True:
         token = tokens.next()
-        depth += (token in ("(", "[", "{", "<")) - (token in (")", "]", "}", ">"))
+        depth += (token in _OPENING) - (token in _CLOSING)
         if depth <= 0:
             return
+        if depth > MAX_NESTING:
+            tokens.fail(TOO_DEEP)
 
 
-def read_type(tokens: Tokens, layout: Layout, named_type: Callable[[str], Type]) -> Type:
-    if not at_type(tokens):
-        tokens.expected("a type")
-    tokens.descend()
-    kind = _read_base(tokens, layout, named_type)
-    tokens.ascend()
+def read_type(tokens: Tokens, layout: Layout, named_type: Callable[[str, Tokens], Type]) -> Type:
+    token, following = tokens.items[tokens.index], tokens.items[tokens.index + 1]
+    kind = layout.default_pointer if token == "ptr" and following != "addrspace" else _USUAL_TYPES.get(token)
+    if kind is not None:
+        tokens.index += 1
+        if following != "*":
+            return kind
+    else:
+        if not at_type(tokens):
+            tokens.expected("a type")
+        tokens.descend()
+        kind = _read_base(tokens, layout, named_type)
+        tokens.ascend()
+        if kind.depth > MAX_NESTING:
+            tokens.fail(TOO_DEEP, tokens.index - 1)
     # Before LLVM 15, `T*` was a pointer.
     while tokens.take("*"):
-        kind = layout.pointer(0)
+        kind = layout.default_pointer
     return kind
 
 
-def _read_base(tokens: Tokens, layout: Layout, named_type: Callable[[str], Type]) -> Type:
+def _read_base(tokens: Tokens, layout: Layout, named_type: Callable[[str, Tokens], Type]) -> Type:
     if at_integer_type(tokens):
         return Type("int", read_integer_type(tokens))
     token = tokens.next()
@@ -155,17 +191,20 @@ def _read_base(tokens: Tokens, layout: Layout, named_type: Callable[[str], Type]
             tokens.take(",")
         if token == "<":
             tokens.expect(">")
-        return Type("struct", None, 0, tuple(elements), token == "<", any(e.scalable for e in elements))
+        scalable, depth = any(e.scalable for e in elements), max((e.depth for e in elements), default=0)
+        return Type("struct", None, 0, tuple(elements), token == "<", scalable, depth + 1)
     if token in ("[", "<"):
         scalable = tokens.take("vscale") and tokens.take("x")
         count = tokens.number()
+        if not 0 <= count < 1 << 64:
+            tokens.fail("a length must be from 0 up to the limit of 2^64 - 1", tokens.index - 1)
         tokens.expect("x")
         element = read_type(tokens, layout, named_type)
         tokens.expect("]" if token == "[" else ">")
         kind = "array" if token == "[" else "vector"
-        return Type(kind, None, count, (element,), scalable=scalable or element.scalable)
+        return Type(kind, None, count, (element,), False, scalable or element.scalable, element.depth + 1)
     if token.startswith("%"):
-        return named_type(token)
+        return named_type(token, tokens)
     if token == "target":
         skip_brackets(tokens)
-    return Type("float", count=FLOAT_BITS[token]) if token in FLOAT_BITS else Type(token)
+    return Type(token)

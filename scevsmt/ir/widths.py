@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..source import MAX_WIDTH, Tokens
 
 INTEGER_TYPE = re.compile(r"i(?:[0-9]+|[A-Z][A-Za-z0-9]*)")
+USUAL_WIDTHS = {f"i{width}": width for width in range(1, 129)}
 WIDTH_NAME = re.compile(r"[A-Z][A-Za-z0-9]*")
 
 
@@ -64,10 +65,16 @@ def type_name(width: Width) -> str:
 
 
 def at_integer_type(tokens: Tokens) -> bool:
-    return bool(INTEGER_TYPE.fullmatch(tokens.peek())) or (tokens.peek(), tokens.peek(1)) == ("i", "(")
+    token = tokens.peek()
+    return token[:1] == "i" and (
+        tokens.peek(1) == "(" if token == "i" else bool(INTEGER_TYPE.fullmatch(token))
+    )
 
 
 def read_integer_type(tokens: Tokens) -> Width:
+    if usual := USUAL_WIDTHS.get(tokens.peek()):
+        tokens.index += 1
+        return usual
     start = tokens.index
     if not at_integer_type(tokens):
         tokens.expected("an integer type, such as `i8` or `iN`")
@@ -78,7 +85,7 @@ def read_integer_type(tokens: Tokens) -> Width:
         width = read_width(tokens)
         tokens.expect(")")
     else:
-        width = int(spelling[:20]) if spelling.isdigit() else named(spelling)
+        width = int(spelling.lstrip("0")[:20] or 0) if spelling.isdigit() else named(spelling)
     if isinstance(width, int) and not 1 <= width <= MAX_WIDTH:
         tokens.fail(f"a width must be from 1 up to the limit of {MAX_WIDTH} bits", start)
     return width

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..ir.debug_info import Location, Locations
+from ..ir.debug_info import Location, loop_locations
 from ..ir.flow import Flow, Loop
 from ..ir.module import Module
-from ..ir.reader import read_function
 from ..ir.regions import Definition, Region, crossings, find_regions
+from ..ir.skim import Skim
 from ..ir.spelling import unescaped
 from ..llvm.modules import load_module
 from ..source import InputError
@@ -37,12 +37,11 @@ class Structure:
 
 
 def _structure(module: Module, name: str, definition: Definition) -> Structure:
-    function = read_function(module, name)
-    flow, locations = function.flow, Locations(module, function)
-    unreachable = {label for label, block in function.blocks.items() if block.terminator.op == "unreachable"}
-    top = find_regions(flow, definition, unreachable)
-    placed = {header: locations.of_loop(loop) for header, loop in flow.loops.items()}
-    return Structure(name, flow, top, crossings(flow, top), placed)
+    function = Skim(module, name)
+    top = find_regions(function.flow, definition, function.dead_ends)
+    return Structure(
+        name, function.flow, top, crossings(function.flow, top), loop_locations(module, function)
+    )
 
 
 def loops(

@@ -2,17 +2,21 @@
 
 import os
 import re
+import selectors
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..isolation import kill_group, running_program, spell_status
-from ..source import InputError
+from ..source import MAX_FILE_BYTES, InputError
 
 SCEV_PRINTER = "print<scalar-evolution>"
 VERSION_SECONDS = 20
+MAX_OUTPUT_BYTES = 4 * MAX_FILE_BYTES
+PIPE_BYTES, GATHER_SECONDS = 1 << 16, 0.002
 
 
 class OptFailed(InputError):
@@ -73,14 +77,53 @@ def _execute(command: list[str], stdin: bytes, timeout: float, file: str) -> tup
         raise OptFailed(f"cannot run {command[0]}: {error.strerror}", file) from None
     with process, running_program(process.pid):
         try:
-            out, err = process.communicate(stdin, min(timeout, 1e6))
+            out, err = _communicate(process, stdin, min(timeout, 1e6))
         except subprocess.TimeoutExpired:
             raise OptFailed(f"{command[0]} did not finish in {timeout:g} s, and was stopped", file) from None
+        except OverflowError:
+            cause = f"{command[0]} wrote more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB, and was stopped"
+            raise OptFailed(cause, file) from None
         finally:
             # The whole group, in case the program is a wrapper script.
             if process.returncode is None:
                 kill_group(process.pid)
     return process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
+
+
+def _communicate(process: "subprocess.Popen[bytes]", stdin: bytes, timeout: float) -> list[bytearray]:
+    """`Popen.communicate` wakes for each word of the log, which `opt` does not buffer, and that costs
+    about as much as the analysis. This lets the words gather."""
+    assert process.stdin and process.stdout and process.stderr
+    deadline, unsent, size = time.monotonic() + timeout, memoryview(stdin), 0
+    with selectors.DefaultSelector() as pipes:
+        os.set_blocking(process.stdin.fileno(), False)
+        pipes.register(process.stdin, selectors.EVENT_WRITE)
+        outputs = [
+            pipes.register(pipe, selectors.EVENT_READ, bytearray()).data
+            for pipe in (process.stdout, process.stderr)
+        ]
+        while pipes.get_map():
+            if (left := deadline - time.monotonic()) <= 0:
+                raise subprocess.TimeoutExpired(process.args, timeout)
+            for pipe, _ in pipes.select(left):
+                if pipe.fileobj is process.stdin:
+                    try:
+                        unsent = unsent[os.write(pipe.fd, unsent) :]
+                    except BrokenPipeError:
+                        unsent = unsent[:0]
+                    if not unsent:
+                        pipes.unregister(process.stdin)
+                        process.stdin.close()
+                elif chunk := os.read(pipe.fd, PIPE_BYTES):
+                    pipe.data.extend(chunk)
+                    if (size := size + len(chunk)) > MAX_OUTPUT_BYTES:
+                        raise OverflowError
+                    if pipe.fileobj is process.stderr and len(chunk) < PIPE_BYTES // 4:
+                        time.sleep(GATHER_SECONDS)
+                else:
+                    pipes.unregister(pipe.fileobj)
+    process.wait(max(deadline - time.monotonic(), GATHER_SECONDS))
+    return outputs
 
 
 def find_opt(program: str | os.PathLike[str] | None = None) -> Opt:

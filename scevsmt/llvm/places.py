@@ -2,9 +2,10 @@
 
 import re
 
-from ..ir.debug_info import Locations
+from ..ir.debug_info import instruction_location, loop_locations
 from ..ir.module import NAME, Module
-from ..ir.reader import read_function
+from ..ir.reader import statements
+from ..ir.skim import Skim
 from ..source import Line
 
 _DEFINITION = re.compile(rf"\s*(?:(%{NAME})\s*=|({NAME}):)")
@@ -31,8 +32,7 @@ def source_locations(module: Module, name: str) -> dict[str, str]:
     """`file:line:column` for each value and loop that debug information places."""
     if "!dbg" not in module.entities[name].text:
         return {}
-    function = read_function(module, name, is_verified=True)
-    locations = Locations(module, function)
-    found = {name: locations.of_instruction(each) for name, each in function.definitions.items()}
-    found |= {header: locations.of_loop(loop) for header, loop in function.flow.loops.items()}
+    values = [(_DEFINITION.match(line.text), line.text) for line in statements(module.bodies[name])]
+    found = {match[1]: instruction_location(module, text) for match, text in values if match and match[1]}
+    found |= loop_locations(module, Skim(module, name))
     return {name: str(location) for name, location in found.items() if location is not None}

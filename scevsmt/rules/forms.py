@@ -34,13 +34,16 @@ _ICMP_OPERATOR = re.compile(r"(?:(?<=icmp )|(?<=icmp samesign ))[<>=!]=?[us]?(?=
 _CONDITIONAL = re.compile(r"(?<![^\s])if\s+([^:]*):\s*")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class _FormLine(Line):
     """A line of one form. Errors point into the line as it was written."""
 
     written: str = ""
     columns: tuple[int, ...] = ()
     form: str = ""
+
+    def __reduce__(self) -> tuple[type[Line], tuple[object, ...]]:
+        return _FormLine, (self.text, self.file, self.number, self.written, self.columns, self.form)
 
     def error(self, cause: str, column: int = 0) -> InputError:
         column = column and self.columns[min(column, len(self.columns)) - 1]
@@ -174,8 +177,7 @@ def _read_value(tokens: Tokens) -> str:
         depth += (token in "({[") - (token in ")}]")
     if tokens.index == start or depth:
         tokens.expected("a closing bracket" if depth else "a value, such as `<u`")
-    spans = [match.span() for match in _FOR_TOKEN.finditer(tokens.line.text)]
-    return tokens.line.text[spans[start][0] : spans[tokens.index - 1][1]]
+    return tokens.text_since(start)
 
 
 def _label(value: str) -> str:

@@ -12,7 +12,19 @@ from ..ir.types import skip_brackets
 from ..ir.widths import WIDTH_NAME, Width, at_integer_type, named, read_integer_type, type_name
 from ..source import Line, Tokens
 from .claims import Count
-from .expr import BIT_COUNTS, CASTS, CHAINING, COMPARISONS, CONNECTIVES, FLAGS, INFIX, LIMITS, Expr, fail_at
+from .expr import (
+    BIT_COUNTS,
+    CASTS,
+    CHAINING,
+    COMPARISONS,
+    CONNECTIVES,
+    FLAGS,
+    INFIX,
+    LIMITS,
+    NO_FLAGS,
+    Expr,
+    fail_at,
+)
 
 NOTATION_TOKEN = re.compile(
     rf'[%@]{NAME}|<(?:u )?n[a-z]*w>|[<>]=?[us]\b|/[us]\b|[=!<>]=|(?:empty|full)-set|[0-9]+|\w+|"[^"]*"|\S'
@@ -52,7 +64,7 @@ class Notation:
     def _node(
         self, op: str, start: int, *args: Expr, data: object = None, width: Width | None = None
     ) -> Expr:
-        return Expr(op, args, data, width, token=(self.tokens, start))
+        return Expr(op, args, data, width, NO_FLAGS, (self.tokens, start))
 
     def statement(self) -> Expr:
         """A condition, perhaps with a place before it or predicates after it."""
@@ -107,7 +119,7 @@ class Notation:
         tokens.descend()
         left = self._operand()
         previous = ""
-        while (level := _PRECEDENCE.get(token := tokens.peek(), -1)) >= least:
+        while (level := _PRECEDENCE.get(token := tokens.items[tokens.index], -1)) >= least:
             if level < _COMPARING:
                 left = self._as_condition(left)
                 tokens.next()
@@ -117,14 +129,14 @@ class Notation:
             elif level == _COMPARING:
                 left = self._relation(left, start)
             else:
-                tokens.next()
-                op, right = INFIX[token], self.expression(level + 1)
-                before = left.args if token == previous and op in CHAINING else (self._as_value(left),)
-                left = self._node(op, start, *before, right)
-                if (token != previous and level == _PRECEDENCE.get(previous)) or previous == token == "-":
+                op, operands = INFIX[token], [self._as_value(left)]
+                while (op in CHAINING or len(operands) < 2) and tokens.take(token):
+                    operands.append(self._as_value(self._binary(level + 1)))
+                left = self._node(op, start, *operands)
+                is_mixed = token != previous and level == _PRECEDENCE.get(previous) and not operands[2:]
+                if is_mixed or previous == token == "-":
                     self._mixed_chain = left
-            if token != previous or INFIX.get(token) not in CHAINING:
-                tokens.descend()
+            tokens.descend()
             previous = token
         tokens.depth = depth
         return left
@@ -173,18 +185,19 @@ class Notation:
 
     def _operand(self) -> Expr:
         tokens = self.tokens
-        start, token = tokens.index, tokens.peek()
+        start = tokens.index
+        token = tokens.items[start]
         if token[:1] in ("%", "@") and len(token) > 1:
-            tokens.next()
-            return self._bindings.get(token) or self._node("name", start, data=token)
-        if token.isdigit() or (token == "-" and tokens.peek(1).isdigit()):
-            return self._node("const", start, data=tokens.number())
-        if tokens.take("("):
+            tokens.index += 1
+            return self._bindings.get(token) or Expr("name", (), token, None, NO_FLAGS, (tokens, start))
+        if token == "(":
+            tokens.index += 1
             inner = self._cast() if tokens.peek() in CASTS and tokens.peek(1) != "(" else self._binary(0)
-            if tokens.peek() != ")":
+            if not tokens.take(")"):
                 tokens.expected("an operator or `)`")
-            tokens.next()
-            return self._with_flags(inner)
+            return self._with_flags(inner) if tokens.peek()[:1] == "<" else inner
+        if token.isdigit() or (token == "-" and tokens.peek(1).isdigit()):
+            return Expr("const", (), tokens.number(), None, NO_FLAGS, (tokens, start))
         if tokens.take("{"):
             return self._recurrence(start)
         if tokens.take("not"):
@@ -307,12 +320,12 @@ class Notation:
         while tokens.peek() != "(":
             tokens.next()
         skip_brackets(tokens)
-        spans = [match.span() for match in NOTATION_TOKEN.finditer(tokens.line.text)]
-        text = tokens.line.text[spans[start][0] : spans[tokens.index - 1][1]]
-        return self._node("name", start, data=" ".join(TOKEN.findall(text)))
+        return self._node("name", start, data=" ".join(TOKEN.findall(tokens.text_since(start))))
 
     def _flags(self) -> frozenset[str]:
         tokens, flags = self.tokens, set()
+        if tokens.peek()[:1] != "<":
+            return NO_FLAGS
         while (token := tokens.peek()).startswith("<") and token.endswith("w>"):
             if token[1:-1].removeprefix("u ") not in FLAGS:
                 tokens.expected("`<nuw>`, `<nsw>`, `<nw>`, `<nusw>` or `<nssw>`")
@@ -350,4 +363,4 @@ class Notation:
         tokens.expect(">")
         if operands[-1].op == "rec" and operands[-1].data == loop and not operands[-1].flags:
             operands[-1:] = operands[-1].args
-        return self._node("rec", start, *operands, data=loop).with_flags(flags | self._flags())
+        return Expr("rec", tuple(operands), loop, None, flags | self._flags(), (tokens, start))
