@@ -20,7 +20,7 @@ from ..terms.bits import to_bit, wrap
 from ..terms.evaluate import evaluate
 from ..terms.term import FALSE, TRUE, ZERO, Role, Term, all_of, any_of, const, eq, ite, truth, variable
 from .machine import Activation, Machine
-from .program import can_be_stopped, is_beyond_interpreter, object_of
+from .program import is_beyond_interpreter, object_of
 
 MAX_DEGREE = 3
 MIN_SKIP = 16
@@ -182,7 +182,7 @@ class _Iteration(State):
             self._cannot_skip()
         if instruction.op == "opaque":
             self.events += [self._here & self.operand(operand).poison for operand in instruction.operands]
-        if can_be_stopped(instruction, self.function):
+        if self._machine.program.can_be_stopped(instruction):
             self.calls += to_bit(self._here)
         if may_progress(instruction):
             self.progress += to_bit(self._here)

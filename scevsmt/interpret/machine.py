@@ -76,9 +76,10 @@ class Machine:
         witness: Witness,
         improviser: Improviser,
         finals: dict[str, list[Activation]] | None = None,
+        world: World | None = None,
     ) -> None:
         self.program, self.objects, self.finals = program, program.objects, finals
-        self.world = World(program.function, witness, improviser)
+        self.world = world or World(program.function, witness, improviser)
         self.bits, self.poison = [0] * len(program.slots), [True] * len(program.slots)
         self.iterations = [0] * len(program.loop_slots)
         self.stop = witness.stop

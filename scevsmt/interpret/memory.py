@@ -11,6 +11,7 @@ from hashlib import blake2b
 from ..ir.globals import Storage
 
 Byte = int | None  # None is poison
+STACK_REGION = 0x5A5A
 
 
 class Unmodelled(Exception):
@@ -40,6 +41,7 @@ class Memory:
         self.digest = 0
         self.read_undef = False
         self._written: dict[int, Byte] = {}
+        self._recent: dict[int, Byte] = {}
         self._forgotten: list[range] = []
         self._objects: list[MemoryObject] = []
         self._order = -1 if big_endian else 1
@@ -49,11 +51,27 @@ class Memory:
     def bytes_written(self) -> int:
         return len(self._written)
 
-    def fresh_address(self, width: int, size: int = 0) -> int:
-        """An address far from those given out so far."""
+    def take_recent(self) -> dict[int, Byte]:
+        """What was written since this was last asked."""
+        recent, self._recent = self._recent, {}
+        return recent
+
+    def is_visible(self, place: int) -> bool:
+        """Whether the caller can see the byte, and what it holds is known."""
+        found = self.object_at(place)
+        return not (found and found.on_stack) and not any(place in region for region in self._forgotten)
+
+    def successor(self) -> "Memory":
+        """Memory for another run from the same start. What either run makes up, both see."""
+        memory = Memory({}, self._order < 0)
+        memory.initial, memory._regions = self.initial, self._regions
+        return memory
+
+    def fresh_address(self, width: int, size: int = 0, on_stack: bool = False) -> int:
+        """An address far from those given out so far. No round offset leads from others to the stack."""
         gap = 1 << max(min(width - 10, 32), 3)
         self._regions += 1
-        address = self._regions * gap
+        address = (self._regions + (STACK_REGION if on_stack and width >= 64 else 0)) * gap
         self._regions += size // gap
         return address % (1 << width)
 
@@ -127,7 +145,7 @@ class Memory:
                 self.digest ^= _digest(place, byte)
             elif self._written[place] != byte:
                 self.digest ^= _digest(place, self._written[place]) ^ _digest(place, byte)
-            self._written[place] = byte
+            self._written[place] = self._recent[place] = byte
 
     def split(self, value: int | None, size: int) -> list[Byte]:
         return [None if value is None else value >> 8 * i & 0xFF for i in range(size)][:: self._order]

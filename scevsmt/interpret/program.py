@@ -31,6 +31,12 @@ def can_be_stopped(instruction: Instruction, function: Function) -> bool:
     return is_callee and may_not_return(instruction, function)
 
 
+def is_observable(instruction: Instruction) -> bool:
+    """Whether it is a call that the rest of the program can tell was made."""
+    is_call = instruction.op in ("call", "invoke") and intrinsic_of(instruction) in _HARMLESS
+    return is_call and not instruction.flags & _READS_ONLY
+
+
 def is_beyond_interpreter(instruction: Instruction) -> bool:
     """Whether it may change memory, or be undefined, in a way that is not modelled."""
     intrinsic = intrinsic_of(instruction)
@@ -47,13 +53,17 @@ def object_of(access: Instruction, function: Function) -> str | None:
 
 
 class Program:
+    """With `is_watched`, the world is told of each observable call, and only those can be stopped."""
+
     def __init__(
         self,
         function: Function,
         widths: Mapping[str, int],
         claim: Sequence[Probe],
         assumptions: Sequence[Probe],
+        is_watched: bool = False,
     ) -> None:
+        self.is_watched = is_watched
         self.function, self.widths, self.claim, self.assumptions = function, dict(widths), claim, assumptions
         self.slots = {name: slot for slot, name in enumerate(function.definitions)}
         self.loop_slots = {header: slot for slot, header in enumerate(function.flow.loops)}
@@ -64,6 +74,11 @@ class Program:
         for probe in (*assumptions, *claim):
             self._probes.setdefault(probe.point, []).append(probe)
         self._steps: dict[tuple[str, str | None], Step] = {}
+
+    def can_be_stopped(self, instruction: Instruction) -> bool:
+        return can_be_stopped(instruction, self.function) and (
+            not self.is_watched or is_observable(instruction)
+        )
 
     def bits(self, width: Width) -> int:
         resolved = resolve(width, self.widths)
@@ -189,9 +204,7 @@ class _Compiler(State):
     def ask(self, question: Question, instruction: Instruction, *inputs: Term) -> Term:
         if question is Question.RETURNS:
             return (
-                self._bind("(m.calls != m.stop)", True)
-                if can_be_stopped(instruction, self.function)
-                else TRUE
+                self._bind("(m.calls != m.stop)", True) if self._program.can_be_stopped(instruction) else TRUE
             )
         if question is Question.UNWINDS:
             # Asked once for the result and once for the branch, with one answer.
@@ -237,6 +250,12 @@ class _Compiler(State):
         self._emit("return None")
 
     def _instruction(self, instruction: Instruction) -> None:
+        if self._program.is_watched and is_observable(instruction):
+            self._emit(
+                self._call(
+                    "world.call", instruction, [self.operand(each)[:2] for each in instruction.operands]
+                )
+            )
         effect, intrinsic = execute(instruction, self), intrinsic_of(instruction)
         self._emit("return m.undefined()", effect.undefined)
         if instruction.op == "store":
@@ -256,7 +275,7 @@ class _Compiler(State):
                     self._call("give_up", f"poison passed to {instruction.detail}"),
                     self.operand(operand).poison,
                 )
-        if can_be_stopped(instruction, self.function):
+        if self._program.can_be_stopped(instruction):
             continues = self._bind(self.emitter.temporary(self.emitter.source(effect.continues)), True)
             self._emit("m.calls += 1")
         else:

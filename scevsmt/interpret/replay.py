@@ -37,7 +37,7 @@ def replay(program: Program, witness: Witness, solver: Solver) -> tuple[Verdict,
         claimed,
         actual,
         because,
-        _ending(machine),
+        ending_of(machine),
         "accelerated" if machine.accelerated else "stepped",
         machine.observer.table(),
         _notes(machine, failure),
@@ -49,7 +49,7 @@ def replay(program: Program, witness: Witness, solver: Solver) -> tuple[Verdict,
     )
 
 
-def _ending(machine: Machine) -> str:
+def ending_of(machine: Machine) -> str:
     if machine.ending is Ending.STOPPED:
         return f"{machine.reason} does not return"
     return "never ends" if machine.ending is Ending.ENDLESS else "returns"

@@ -138,6 +138,7 @@ class Tracer:
                 wanted += [operand.name for operand in each.operands]
                 parts += each.detail.walk() if each.op == "condition" else []
         shown = [each for each in found if each.width and each.op not in ("argument", "condition", "enough")]
+        shown = [each for each in shown if each.block in function.flow.rank]
         recurrences = [
             part.without_flags() for part in parts if part.op == "rec" and loop and part.data == loop.header
         ]

@@ -38,7 +38,7 @@ class World:
     poison to show a failure is then a real run whatever those values are."""
 
     def __init__(self, function: Function, witness: Witness, improviser: Improviser) -> None:
-        self._function, self._given, self._improviser = function, witness, improviser
+        self._function, self.given, self._improviser = function, witness, improviser
         self.memory = Memory(witness.memory, function.big_endian)
         self.inputs: dict[str, int | None] = {}
         self.choices: dict[str, list[int | None]] = {}
@@ -57,7 +57,7 @@ class World:
             for name, values in self.choices.items()
             if name not in definitions or definitions[name].op != "load"
         }
-        return replace(self._given, inputs=self.inputs, choices=choices, memory=self.memory.read_first)
+        return replace(self.given, inputs=self.inputs, choices=choices, memory=self.memory.read_first)
 
     def unmodelled(self, what: str) -> Answer:
         self.taint = self.taint or what
@@ -70,7 +70,7 @@ class World:
     def _made_up(self, instruction: Instruction, width: int) -> list[int | None]:
         if instruction.is_pointer:
             size = instruction.detail.size or 0 if instruction.op in ("global", "alloca") else 0
-            return [self.memory.fresh_address(width, size)]
+            return [self.memory.fresh_address(width, size, instruction.op == "alloca")]
         values = self._improviser.values(str(instruction.name), width)
         for union in instruction.promises.ranges:
             low, high = union[0]
@@ -82,7 +82,7 @@ class World:
         name = str(instruction.name)
         self.is_open = True
         if name not in self.choices:
-            self.choices[name] = self._given.choices.get(name) or self._made_up(instruction, width)
+            self.choices[name] = self.given.choices.get(name) or self._made_up(instruction, width)
         self.cursors[name] = min(self.cursors.get(name, 0) + 1, len(self.choices[name]))
         return self.choices[name][self.cursors[name] - 1]
 
@@ -96,12 +96,14 @@ class World:
         op, name = instruction.op, str(instruction.name)
         if op in ("argument", "global", "alloca"):
             is_first = name not in self.inputs
-            given = is_first and name in self._given.inputs
-            value = self._given.inputs[name] if given else self._made_up(instruction, width)[0]
+            given = is_first and name in self.given.inputs
+            value = self.given.inputs[name] if given else self._made_up(instruction, width)[0]
             self.inputs.setdefault(name, value)
             if op != "argument":
                 self.is_open = True
                 self.memory.allocate((value or 0) % (1 << width), instruction.detail, op == "alloca")
+            if op == "alloca" and self._is_known_to_caller(value or 0):
+                raise Unmodelled("an argument would point into the function's own stack")
             return self._answer(value, width)
         if op == "load":
             return self._load(instruction, width, inputs[0])
@@ -117,6 +119,15 @@ class World:
             raise Unmodelled(f"`{op}`")
         return self.unmodelled(str(instruction.detail) if op != "extractvalue" else "an aggregate")
 
+    def _is_known_to_caller(self, address: int) -> bool:
+        found, definitions = self.memory.object_at(address), self._function.definitions
+        pointers = [
+            value
+            for name, value in self.inputs.items()
+            if definitions[name].op == "argument" and definitions[name].is_pointer
+        ]
+        return any(value is not None and self.memory.object_at(value) is found for value in pointers)
+
     def unwinds(self, instruction: Instruction) -> bool:
         if "nounwind" in instruction.flags or "noreturn" in instruction.flags:
             return "nounwind" not in instruction.flags
@@ -124,7 +135,7 @@ class World:
 
     def _load(self, instruction: Instruction, width: int, address: int) -> Answer:
         def supply() -> int | None:
-            if instruction.is_pointer and instruction.name not in self._given.choices:
+            if instruction.is_pointer and instruction.name not in self.given.choices:
                 return self.memory.fresh_address(width)
             value = self._choose(instruction, width)
             return None if value is None else value % (1 << width)

@@ -1,0 +1,109 @@
+"""Decide one function's `refinement` claim."""
+
+import re
+import time
+from dataclasses import replace
+from difflib import unified_diff
+from itertools import dropwhile
+
+from ..interpret.comparison import Pair
+from ..interpret.comparison_replay import replay_both
+from ..llvm.passes import Pipeline
+from ..prove.decide import Decision
+from ..prove.recording import RecordingSetting
+from ..prove.setting import Setting
+from ..refine.decide import Refinement
+from ..refine.version import Version
+from ..results import Counterexample, Result, Verdict, Witness
+from ..scev.width_cases import WidthCase
+from ..solve.ladder import Solver
+from ..source import InputError
+from .changes import Change, changes_of
+from .options import Options
+
+# What lets a pass know more of a run than the interpreter checks.
+_PROMISES = re.compile(
+    r" (noalias|dead_on_unwind|dead_on_return|writable|byval\([^()]*\)"
+    r"|initializes\((?:\([^()]*\),? ?)*\))(?=[ ,)])"
+)
+_PRIVATE = re.compile(r"^(define|@\S+ =) (internal|private)\b")
+
+
+def result_of(change: Change, pipeline: Pipeline, decision: Decision, seconds: float = 0.0) -> Result:
+    return Result(
+        change.file,
+        change.line,
+        change.title,
+        "refinement",
+        change.name,
+        f"{pipeline.passes} keeps its meaning",
+        decision.verdict,
+        method=decision.method,
+        seconds=seconds,
+        reason=decision.reason,
+        counterexample=decision.counterexample,
+    )
+
+
+def decide_change(
+    change: Change,
+    pipeline: Pipeline,
+    timeout: float,
+    keeps_evidence: bool = False,
+    hint: Witness | None = None,
+) -> Result:
+    """`hint` is a witness to try first."""
+    start, solver = time.monotonic(), Solver()
+    solver.session.deadline = start + timeout
+    kind = RecordingSetting if keeps_evidence else Setting
+    before, after = (Version.read(lines, change.name) for lines in (change.before, change.after))
+    refinement = Refinement(
+        before, after, solver, lambda problem: kind(problem, solver, [WidthCase()]), change.obstacle
+    )
+    decision = refinement.decide(hint)
+    if (found := decision.counterexample) is not None:
+        if _fails_alone(change, pipeline, timeout, found.witness):
+            decision.counterexample = with_texts(found, *change.texts)
+        else:
+            reason = (
+                "a run differs, but only where opt may rely on aliasing, on library functions or on the "
+                "rest of the module, and the interpreter does not check those"
+            )
+            decision = Decision(Verdict.UNKNOWN, reason=reason)
+    widths = [
+        each.width for each in before.function.instructions() if each.op == "phi" and not each.is_pointer
+    ]
+    result = result_of(change, pipeline, decision, time.monotonic() - start)
+    return replace(result, widths=sorted({width for width in widths if isinstance(width, int)}))
+
+
+def with_texts(found: Counterexample, before: str, after: str) -> Counterexample:
+    diff = "\n".join(unified_diff(_body(before), _body(after), "before", "after", lineterm=""))
+    return replace(found, source=before, source_after=after, diff=diff)
+
+
+def _body(text: str) -> list[str]:
+    """Without the numbers of attribute groups and loops, which shift where nothing has changed."""
+    lines = re.sub(r" #\d+|, !llvm\.loop !\d+", "", text).splitlines()
+    return list(dropwhile(lambda line: not line.startswith("define"), lines))
+
+
+def _fails_alone(change: Change, pipeline: Pipeline, timeout: float, witness: Witness) -> bool:
+    """Whether the witness also shows a fault when `opt` knows no more about the function than we do."""
+    text = change.texts[0]
+    alone = "\n".join(_PRIVATE.sub(r"\1", _PROMISES.sub("", line)) for line in text.split("\n"))
+    if (
+        alone == text
+        and not change.relies_on_more
+        and not re.search(r"^(@|declare (?!.*@llvm\.))", text, re.MULTILINE)
+    ):
+        return True
+    blind = replace(pipeline, arguments=(*pipeline.arguments, "-disable-simplify-libcalls"), before=None)
+    try:
+        changes = changes_of(alone, change.file, blind, timeout, Options()).changes
+    except InputError:
+        return False
+    for each in changes:
+        pair = Pair(*(Version.read(lines, each.name).function for lines in (each.before, each.after)))
+        return isinstance(replay_both(pair, witness, Solver()), tuple)
+    return False

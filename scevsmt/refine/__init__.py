@@ -1,0 +1,1 @@
+"""Decide whether a pass kept the meaning of a function."""
