@@ -16,7 +16,8 @@ def may_not_return(instruction: Instruction, function: Function) -> bool:
         return _is_volatile(instruction) and "willreturn" not in function.attributes
     if instruction.op not in ("call", "invoke", "callbr") or intrinsic_of(instruction) in QUIET:
         return False
-    if intrinsic_of(instruction) == "experimental.guard":
+    if intrinsic_of(instruction) in ("experimental.guard", "experimental.deoptimize"):
+        # They leave by returning to the caller, which no attribute forbids.
         return True
     return "willreturn" not in promised or ("nounwind" not in promised and instruction.op == "call")
 
@@ -29,16 +30,18 @@ def _is_volatile(instruction: Instruction) -> bool:
 
 def may_progress(instruction: Instruction) -> bool:
     """Whether it may do I/O, synchronise or access volatile memory. A plain store does not."""
-    if _is_volatile(instruction) or "atomic" in instruction.flags:
+    if _is_volatile(instruction) or ("atomic" in instruction.flags and "unordered" not in instruction.flags):
         return True
     if instruction.op not in ("call", "invoke", "callbr") or intrinsic_of(instruction) in QUIET:
         return False
     return not instruction.flags & {"readonly", "readnone"}
 
 
-def must_progress(loop: Loop, function: Function) -> bool:
-    return "mustprogress" in function.attributes or all(
-        "mustprogress" in function.blocks[latch].terminator.flags for latch in loop.latches
+def must_progress(loop: Loop | None, function: Function) -> bool:
+    """Whether a cycle must, which is this loop or lies in it. To hang there is to hang in each outer loop."""
+    return "mustprogress" in function.attributes or any(
+        all("mustprogress" in function.blocks[latch].terminator.flags for latch in each.latches)
+        for each in (loop.outwards() if loop else ())
     )
 
 

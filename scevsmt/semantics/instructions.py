@@ -32,7 +32,8 @@ def execute(instruction: Instruction, state: State) -> Effect:
     if op == "unreachable":
         return Effect(undefined=TRUE)
     if op == "ret":
-        return Effect(undefined=_broken_operands(instruction, operands, state))
+        may_return = "noreturn" not in state.function.attributes
+        return Effect(undefined=_broken_operands(instruction, operands, state) if may_return else TRUE)
     if op in ("load", "store"):
         address = operands[0]
         undefined = address.poison | ~state.ask(Question.ACCESSIBLE, instruction, address.bits)
@@ -112,7 +113,7 @@ def _address(instruction: Instruction, operands: list[Value], width: Term, state
     poison = [operand.poison for operand in operands]
     readings = [True] * bool(flags & {"inbounds", "nusw"}) + [False] * ("nuw" in flags)
     total, totals = ZERO, dict.fromkeys(readings, ZERO)
-    moved = []
+    moved, addresses = [], []
     for i, (size, scalable) in enumerate(instruction.detail, 1):
         index, source = operands[i].bits, _operand_width(instruction, i, state)
         stride = state.value(VSCALE).bits * size if scalable else const(size)
@@ -121,6 +122,7 @@ def _address(instruction: Instruction, operands: list[Value], width: Term, state
         if instruction.operands[i].value == 0:
             continue
         moved.append(~eq(narrow * stride, 0))
+        addresses.append(wrap(base + total, width))
         for is_signed in readings:
             exact = signed(index, source) if is_signed else narrow
             offset = exact * stride
@@ -130,7 +132,7 @@ def _address(instruction: Instruction, operands: list[Value], width: Term, state
             poison += [~part for part in (*kept, fits(base + totals[is_signed], width, False))]
     address = wrap(base + total, width)
     if "inbounds" in flags and moved:
-        inside = state.ask(Question.IN_BOUNDS, instruction, base, address)
+        inside = all_of([state.ask(Question.IN_BOUNDS, instruction, base, each) for each in addresses])
         if instruction.null_is_invalid:
             inside &= ~eq(base, 0) & ~eq(address, 0)
         poison.append(any_of(moved) & ~inside)
