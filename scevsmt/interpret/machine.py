@@ -180,7 +180,7 @@ class Machine:
         )
         if key in self._cycle_states:
             progresses = self.progress > self._cycle_states[key]
-            self._hang("mustprogress" in function.attributes, function.flow.innermost[label], progresses)
+            self._hang(function.flow.innermost[label], progresses)
         self._cycle_states[key] = self.progress
 
     def phi_state(self, loop: Loop) -> tuple[int, ...]:
@@ -190,16 +190,14 @@ class Machine:
 
     def never_ends(self, activation: Activation, progresses: bool) -> None:
         activation.count = None
-        self._hang(must_progress(activation.loop, self.program.function), activation.loop.parent, progresses)
+        self._hang(activation.loop, progresses)
 
-    def _hang(self, must: bool, outer: Loop | None, progresses: bool) -> None:
+    def _hang(self, loop: Loop | None, progresses: bool) -> None:
         function = self.program.function
-        if "willreturn" in function.attributes or (must and not progresses):
-            self.ending = Ending.UNDEFINED
-        elif outer and not progresses and any(must_progress(loop, function) for loop in outer.outwards()):
-            self.ending, self.reason = Ending.INCONCLUSIVE, "a hang inside a loop that must progress"
-        else:
-            self.ending = Ending.ENDLESS
+        is_forbidden = "willreturn" in function.attributes or (
+            must_progress(loop, function) and not progresses
+        )
+        self.ending = Ending.UNDEFINED if is_forbidden else Ending.ENDLESS
 
     def snapshot(self) -> Snapshot:
         current = {header: history[-1] for header, history in self.history.items()}

@@ -136,7 +136,7 @@ class Refinement:
         if failure is None:
             return ""
         about = probes[failure.probe].about
-        return f"the change first goes wrong at `{self._after.text(about)}` in {about.block}"
+        return f"`{self._after.text(about)}` in {about.block}"
 
     def _why_not_proved(self) -> str:
         if self._obstacle or not self.proof:
@@ -159,4 +159,5 @@ class Refinement:
 def _parameters(version: Version) -> list[object]:
     signature = version.module.signature(version.function.name)
     assert signature is not None
-    return [signature.result, *[(kind, name) for kind, _, name in signature.parameters]]
+    typed = [(signature.result, None), *[(kind, name) for kind, _, name in signature.parameters]]
+    return [(kind.kind, kind.width, kind.count, name) for kind, name in typed]
