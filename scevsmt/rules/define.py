@@ -23,7 +23,9 @@ def read_define(lines: list[Line]) -> Function:
     return read_function(module, next(iter(module.bodies)))
 
 
-def verify_define(lines: list[Line], widths: Mapping[str, int]) -> None:
+def instance_of(lines: list[Line], widths: Mapping[str, int]) -> list[Line]:
+    """The lines that LLVM should see, at these widths."""
+
     def instantiate(match: re.Match[str]) -> str:
         if match[1] is None:
             return match[0]
@@ -31,7 +33,12 @@ def verify_define(lines: list[Line], widths: Mapping[str, int]) -> None:
         return f"i{width}".ljust(len(match[1]) if match[1].startswith("i(") else 0)
 
     used = [line for line in lines if not _LEFT_OUT.match(line.text)]
-    texts = [_SYMBOLIC_TYPE.sub(instantiate, line.text) for line in used]
+    return [replace(line, text=_SYMBOLIC_TYPE.sub(instantiate, line.text)) for line in used]
+
+
+def verify_define(lines: list[Line], widths: Mapping[str, int]) -> None:
+    used = instance_of(lines, widths)
+    texts = [line.text for line in used]
     known = Module(used).entities
     callees = dict.fromkeys(name for text in texts for name in _CALLEE.findall(text))
     texts += [
@@ -40,9 +47,9 @@ def verify_define(lines: list[Line], widths: Mapping[str, int]) -> None:
     try:
         parse_and_verify("\n".join(texts))
     except Rejected as rejected:
-        header = next(line for line in used if line.text.lstrip().startswith("define"))
+        written = {line.number: line for line in lines}
+        header = next(line for line in lines if line.text.lstrip().startswith("define"))
         if 0 < rejected.line <= len(used):
-            line = replace(used[rejected.line - 1], text=texts[rejected.line - 1])
-            raise line.error(rejected.cause, rejected.column) from None
-        culprits = [line for line, text in zip(used, texts) if text.strip() in rejected.details[1:]]
+            raise used[rejected.line - 1].error(rejected.cause, rejected.column) from None
+        culprits = [written[line.number] for line in used if line.text.strip() in rejected.details[1:]]
         raise (culprits or [header])[-1].error(f"invalid IR: {rejected.cause}") from None
