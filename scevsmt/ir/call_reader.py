@@ -56,6 +56,9 @@ class CallReader(OperandReader):
         call = self.typed(op, kind, *operands, *target, promises=returned)
         call.operand_promises = (*promises, *[Promises(noundef=True) for _ in target])
         call.promises |= declared.returned.promises if declared else NO_PROMISES
+        if "mustprogress" in words:
+            # That is the callee's, and not a loop's. A callee that cannot progress must return.
+            words = words - {"mustprogress"} | ({"willreturn"} if words & {"readonly", "readnone"} else set())
         call.detail, call.flags = callee, frozenset(words)
         if tokens.peek() == "[":
             self._read_bundles(call)

@@ -10,6 +10,11 @@ from .types import Type, at_type
 
 MAX_INITIALISER_BYTES = 1 << 16
 _REPLACEABLE = frozenset({"weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"})
+_LAID_OUT_ELSEWHERE = _REPLACEABLE - {"externally_initialized"} | {
+    "weak_odr",
+    "linkonce_odr",
+    "available_externally",
+}
 
 
 @dataclass(frozen=True)
@@ -28,20 +33,24 @@ def read_global(module: Module, name: str, width: int) -> Instruction:
         return address
     tokens = module.tokens(module.entities[name])
     weak = "extern_weak" in tokens.items
-    address.promises = Promises(nonnull=not weak)
-    if module.is_function(name):
+    signature = module.signature(name)
+    if signature is None:
+        tokens.index = 2
+    words = (signature.attributes if signature else module.read_attributes(tokens, until_type=True)).words
+    nonnull = not (weak or "addrspace" in words or "!absolute_symbol" in tokens.items)
+    address.promises = Promises(nonnull=nonnull)
+    if signature is not None:
         return address
-    tokens.index = tokens.items.index("=") + 1
-    words = module.read_attributes(tokens, until_type=True).words
     if not at_type(tokens) or not {"global", "constant"} & words:
-        target = tokens.items[-4]
-        if "alias" in words and not words & _REPLACEABLE and tokens.items[-5] == "ptr" and target != name:
+        target, is_plain = tokens.items[-4], tokens.items[-5] == "ptr" and tokens.items[-4][0] == "@"
+        address.promises = Promises(nonnull=nonnull and "addrspace" not in tokens.items)
+        if "alias" in words and not words & _REPLACEABLE and is_plain and target != name:
             address.op, address.operands = "bitcast", (Operand(target, width),)
         return address
     kind = module.read_type(tokens)
     size = module.layout.size(kind)
-    stated = re.search(r",\s*align (\d+)", tokens.line.text.rpartition('"')[2])
-    align = int(stated[1]) if stated else module.layout.alignment(kind) if size is not None else 1
+    stated = re.search(r",\s*align ([0-9]{1,20})", tokens.line.text.rpartition('"')[2])
+    align = int(stated[1]) if stated else _unstated_alignment(module, kind, words)
     content = None
     if (
         "constant" in words
@@ -51,8 +60,18 @@ def read_global(module: Module, name: str, width: int) -> Instruction:
     ):
         content = _read_content(module, tokens, kind)
     address.detail = Storage(size, "constant" in words and not words & _REPLACEABLE, content)
-    address.promises = Promises(nonnull=not weak, align=align, dereferenceable=0 if weak else size or 0)
+    address.promises = Promises(nonnull=nonnull, align=align, dereferenceable=0 if weak else size or 0)
     return address
+
+
+def _unstated_alignment(module: Module, kind: Type, words: set[str]) -> int:
+    """A variable that this module is sure to lay out gets the alignment that LLVM prefers."""
+    size = module.layout.size(kind)
+    if size is None:
+        return 1
+    if words & _LAID_OUT_ELSEWHERE:
+        return module.layout.alignment(kind)
+    return max(module.layout.alignment(kind, preferred=True), 16 if size > 16 else 1)
 
 
 def _read_content(module: Module, tokens: Tokens, kind: Type) -> bytes | None:
@@ -76,8 +95,11 @@ def _read_content(module: Module, tokens: Tokens, kind: Type) -> bytes | None:
     content, offsets = b"", layout.offsets(kind) if kind.kind == "struct" else None
     for i in range(kind.count if offsets is None else len(kind.elements)):
         tokens.take(",")
-        element = _read_content(module, tokens, module.read_type(tokens))
-        if element is None:
+        stated, expected = module.read_type(tokens), kind.elements[0 if offsets is None else i]
+        # LLVM has not yet seen a rule's IR, so the type stated here could be any.
+        if (stated.depth, layout.size(stated)) != (expected.depth, layout.size(expected)):
+            return None
+        if (element := _read_content(module, tokens, stated)) is None:
             return None
         content = content.ljust(offsets[i] if offsets else 0, b"\0") + element
     tokens.expect("]", "}")

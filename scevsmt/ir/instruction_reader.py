@@ -65,7 +65,7 @@ class InstructionReader(CallReader):
                     "!range": Promises(ranges=(tuple(zip(numbers[::2], numbers[1::2])),)),
                     "!align": Promises(align=numbers[0]),
                     "!dereferenceable": Promises(noundef=True, dereferenceable=numbers[0]),
-                    "!dereferenceable_or_null": Promises(dereferenceable_or_null=numbers[0]),
+                    "!dereferenceable_or_null": Promises(noundef=True, dereferenceable_or_null=numbers[0]),
                 }[kind]
             elif kind in ("!noundef", "!nonnull"):
                 instruction.promises |= WORD_PROMISES[kind[1:]]
@@ -226,7 +226,10 @@ class InstructionReader(CallReader):
 
     def _read_load(self) -> Instruction:
         kind = self._type()
-        return self._access(self.typed("load", kind, self._next_value()), kind)
+        load = self._access(self.typed("load", kind, self._next_value()), kind)
+        if "unordered" in self.tokens.items:
+            load.flags = frozenset({"unordered"})
+        return load
 
     def _read_store(self) -> Instruction:
         kind, value = self._typed_value()

@@ -26,6 +26,8 @@ class Attributes:
     vscale: tuple[int, int] | None = None
     # The arguments whose product is the size of what a call allocates.
     allocation: tuple[int, ...] = ()
+    # What a parameter's own function may assume, where no `align` is stated.
+    implied_alignment: int = 1
 
 
 @dataclass
@@ -176,10 +178,13 @@ class Module:
         elif word == "dereferenceable" and numbers:
             found.promises |= Promises(noundef=True, dereferenceable=numbers[0])
         elif word == "dereferenceable_or_null" and numbers:
-            found.promises |= Promises(dereferenceable_or_null=numbers[0])
+            found.promises |= Promises(noundef=True, dereferenceable_or_null=numbers[0])
         elif word in ("byval", "inalloca", "preallocated", "byref", "sret") and inside:
             end, tokens.index = tokens.index, start + 1
-            size = self.layout.size(self.read_type(tokens)) or 0
+            pointee = self.read_type(tokens)
+            size = self.layout.size(pointee) or 0
+            if word == "sret":
+                found.implied_alignment = self.layout.alignment(pointee)
             found.promises |= Promises(
                 dereferenceable=size, nonnull=word in ("byval", "inalloca", "preallocated")
             )

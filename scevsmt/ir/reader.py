@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..source import InputError, Line, without_comment
-from .function import Block, Function, Instruction
+from .function import Block, Function, Instruction, Promises
 from .instruction_reader import InstructionReader
 from .module import NAME, Module
 from .opcodes import TERMINATORS
@@ -49,6 +49,8 @@ def read_function(module: Module, name: str, is_verified: bool = False) -> Funct
     unnamed = 0
     for kind, attributes, given in signature.parameters:
         argument = reader.typed("argument", kind, promises=attributes.promises)
+        if attributes.implied_alignment > 1 and "align" not in attributes.words:
+            argument.promises |= Promises(align=attributes.implied_alignment)
         argument.name, argument.line = given or f"%{unnamed}", header.number
         reader.prologue[argument.name] = argument
         unnamed += argument.name[1:].isdigit()

@@ -53,28 +53,31 @@ class Layout:
     def __init__(self, text: str = "") -> None:
         """Raises `ValueError` for a size that no target could have. LLVM checks the rest."""
         self.text, self.big_endian = text, "E" in text.split("-")
-        self._alignments = {"i": {1: 8, 8: 8, 16: 16, 32: 32, 64: 32}, "f": {}, "v": {}, "a": {0: 8}}
-        self._pointers: dict[int, tuple[int, ...]] = {0: (64, 64, 64)}
+        # For each kind and size in bits, the required alignment and the preferred one.
+        integers = {1: (1, 1), 8: (1, 1), 16: (2, 2), 32: (4, 4), 64: (4, 8)}
+        self._alignments = {"i": integers, "f": {}, "v": {}, "a": {0: (1, 8)}, "p": {0: (8, 8)}}
+        self._pointers: dict[int, tuple[int, int]] = {0: (64, 64)}
         for kind, number, rest in _LAYOUT_ENTRY.findall(text):
             if max(map(len, (number + rest).split(":"))) > _MAX_LAYOUT_DIGITS:
                 raise ValueError(f"a number in it is longer than the limit of {_MAX_LAYOUT_DIGITS} digits")
             fields = [int(field) for field in rest[1:].split(":")]
             if kind == "p":
-                bits, alignment, index = *(fields * 2)[:2], fields[3] if fields[3:] else fields[0]
+                bits, index = fields[0], fields[3] if fields[3:] else fields[0]
                 if not 1 <= index <= bits <= MAX_WIDTH:
                     raise ValueError(f"a pointer must have from 1 up to the limit of {MAX_WIDTH} bits")
-                self._pointers[int(number or 0)] = (bits, max(alignment, 8), index)
-            else:
-                self._alignments[kind][int(number or 0)] = max(fields[0], 8)
-        self.default_pointer = Type("ptr", self._pointers[0][2])
+                self._pointers[int(number or 0)] = (bits, index)
+                fields = fields[1:] or fields
+            required, preferred = (max(field // 8, 1) for field in (fields * 2)[:2])
+            self._alignments[kind][int(number or 0)] = (required, preferred)
+        self.default_pointer = Type("ptr", self._pointers[0][1])
         self._offsets: dict[Type, list[int] | None] = {}
         self._field_alignments: dict[Type, int] = {}
 
     def pointer(self, space: int) -> Type:
         """A pointer's value is its address, in the width of its index."""
-        return Type("ptr", self._pointer(space)[2], space) if space else self.default_pointer
+        return Type("ptr", self._pointer(space)[1], space) if space else self.default_pointer
 
-    def _pointer(self, space: int) -> tuple[int, ...]:
+    def _pointer(self, space: int) -> tuple[int, int]:
         return self._pointers.get(space, self._pointers[0])
 
     def bits(self, kind: Type) -> int | None:
@@ -119,20 +122,19 @@ class Layout:
             self._field_alignments[struct] = max(map(self.alignment, fields), default=1)
         return self._field_alignments[struct]
 
-    def alignment(self, kind: Type) -> int:
+    def alignment(self, kind: Type, preferred: bool = False) -> int:
         if kind.kind == "ptr":
-            return self._pointer(kind.count)[1] // 8
+            return self._alignments["p"].get(kind.count, self._alignments["p"][0])[preferred]
         if kind.kind == "array":
-            return self.alignment(kind.elements[0])
+            return self.alignment(kind.elements[0], preferred)
         if kind.kind == "struct":
-            return 1 if kind.packed else max(self._field_alignment(kind), self._alignments["a"][0] // 8)
+            least = 1 if kind.packed and not preferred else self._alignments["a"][0][preferred]
+            return max(self._field_alignment(kind), least)
         bits = self.bits(kind) or 8
         listed = self._alignments.get(kind.kind[0], {})
-        if kind.kind == "int":
-            if bits not in listed:
-                bits = min((size for size in listed if size >= bits), default=max(listed))
-            return listed[bits] // 8
-        return listed[bits] // 8 if bits in listed else 1 << (-(-bits // 8) - 1).bit_length()
+        if kind.kind == "int" and bits not in listed:
+            bits = min((size for size in listed if size >= bits), default=max(listed))
+        return listed[bits][preferred] if bits in listed else 1 << (-(-bits // 8) - 1).bit_length()
 
 
 def at_type(tokens: Tokens) -> bool:
