@@ -166,7 +166,7 @@ def test_loads_see_overlapping_stores_as_llvm_does(layout, seed):
 
 
 def offset_steps(sign, index_width):
-    """The LangRef's arithmetic for `getelementptr [3 x i16]`, in instructions that LLVM's folder has checked."""
+    """The LangRef's arithmetic for `getelementptr [3 x i16]`, in plain instructions."""
     flag, lines = f"n{sign}w", []
     for name, size in (("i", 6), ("j", 2)):
         narrow = (

@@ -268,3 +268,16 @@ def test_inbounds_holds_at_every_index_and_not_only_at_the_end():
     code = "%a = alloca [4 x i8]\n%r = getelementptr inbounds [4 x i8], ptr %a, i64 {}, i64 {}"
     assert verdicts(function("", code.format(1, -3)), "%r != %a + 1") == ["refuted"]
     assert verdicts(function("", code.format(2, -7)), "%r != %a + 1") != ["refuted"]
+
+
+@pytest.mark.parametrize(("attributes", "verdict"), [("", "proved"), ("null_pointer_is_valid", "refuted")])
+def test_null_is_not_dereferenceable(attributes, verdict):
+    body = function("ptr noundef %p", "call void @callee(ptr dereferenceable(4) %p)", attributes)
+    assert verdicts(body, "%p != 0") == [verdict]
+
+
+def test_broken_promise_poisons_both_fields_of_an_overflow_intrinsic():
+    code = "%pair = call {i8, i1} @llvm.uadd.with.overflow.i8(i8 range(i8 0, 4) %x, i8 0)\n"
+    code += "%sum = extractvalue {i8, i1} %pair, 0\n%carry = extractvalue {i8, i1} %pair, 1"
+    claims = [f"poison({field}) iff %x >=u 4" for field in ("%sum", "%carry")]
+    assert verdicts(function("i8 noundef %x", code), *claims) == ["proved"] * 2

@@ -24,16 +24,16 @@ class Effect(NamedTuple):
 def execute(instruction: Instruction, state: State) -> Effect:
     """Any instruction but a phi, which takes its value from the edge that leads to it."""
     op = instruction.op
-    operands = [state.operand(operand) for operand in instruction.operands]
     if op in ("call", "invoke", "callbr"):
-        return _call(instruction, operands, state)
+        return _call(instruction, state)
+    operands = [state.operand(operand) for operand in instruction.operands]
     if op in ("br", "switch"):
         return Effect(undefined=operands[0].poison if operands else FALSE)
     if op == "unreachable":
         return Effect(undefined=TRUE)
     if op == "ret":
         may_return = "noreturn" not in state.function.attributes
-        return Effect(undefined=_broken_operands(instruction, operands, state) if may_return else TRUE)
+        return Effect(undefined=_passed(instruction, state)[1] if may_return else TRUE)
     if op in ("load", "store"):
         address = operands[0]
         undefined = address.poison | ~state.ask(Question.ACCESSIBLE, instruction, address.bits)
@@ -90,7 +90,7 @@ def _pure(instruction: Instruction, operands: list[Value], width: Term, state: S
                 and intrinsic_of(pair) in WITH_OVERFLOW
                 and pair.operands[0].width is not None
             ):
-                left, right = map(state.operand, pair.operands)
+                left, right = _passed(pair, state)[0]
                 source = _operand_width(pair, 0, state)
                 return overflow_field(intrinsic_of(pair), instruction.detail[0], left, right, source)
         case "condition":
@@ -167,20 +167,21 @@ def _promised(value: Value, instruction: Instruction, state: State) -> tuple[Val
     return Value(value.bits) if instruction.promises.noundef else value, undefined
 
 
-def _broken_operands(instruction: Instruction, operands: list[Value], state: State) -> Term:
-    return any_of(
-        _keep(value, promises, operand.width, False, state)[1]
-        for operand, value, promises in zip(instruction.operands, operands, instruction.operand_promises)
-        if promises.noundef and operand.width is not None
-    )
-
-
-def _call(instruction: Instruction, operands: list[Value], state: State) -> Effect:
-    name = intrinsic_of(instruction)
-    undefined = _broken_operands(instruction, operands, state)
+def _passed(instruction: Instruction, state: State) -> tuple[list[Value], Term]:
+    """The operands as a callee or the caller gets them, and when to pass them is undefined behaviour."""
+    values, undefined = [state.operand(operand) for operand in instruction.operands], []
     for i, (operand, promises) in enumerate(zip(instruction.operands, instruction.operand_promises)):
         if promises is not NO_PROMISES and operand.width is not None:
-            operands[i] = _keep(operands[i], promises, operand.width, False, state)[0]
+            source = state.function.definitions.get(operand.name or "")
+            null_is_invalid = source is not None and source.null_is_invalid
+            values[i], broken = _keep(values[i], promises, operand.width, null_is_invalid, state)
+            undefined.append(broken)
+    return values, any_of(undefined)
+
+
+def _call(instruction: Instruction, state: State) -> Effect:
+    name = intrinsic_of(instruction)
+    operands, undefined = _passed(instruction, state)
     if name == "assume":
         return Effect(undefined=undefined | operands[0].poison | ~is_set(operands[0].bits))
     continues = TRUE
