@@ -23,8 +23,12 @@ if TYPE_CHECKING:
     from .jobs.saved import save as save
     from .jobs.strip_debug import strip_debug as strip_debug
     from .report import render as render
+    from .report import render_document as render_document
     from .report.explanation import render_explanations as render_explanations
     from .report.hunt import render_hunt as render_hunt
+    from .report.pictures import Picture as Picture
+    from .report.pictures import draw_pictures as draw_pictures
+    from .report.pictures import save_pictures as save_pictures
     from .report.structure import render_loops as render_loops
     from .results import Counterexample as Counterexample
     from .results import Report as Report
@@ -61,7 +65,8 @@ _EXPORTS = {
     "jobs.options": ("Options",),
     "jobs.replay": ("replay",),
     "jobs.saved": ("save",),
-    "report": ("render",),
+    "report": ("render", "render_document"),
+    "report.pictures": ("Picture", "draw_pictures", "save_pictures"),
     "results": ("Counterexample", "Report", "Result", "Verdict", "Witness"),
     "search.hunt.campaign": ("Hunt", "hunt"),
     "search.hunt.ledger": ("Finding",),

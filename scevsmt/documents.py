@@ -1,11 +1,14 @@
 """Results as JSON data. Machine integers are decimal strings, since i64 does not fit a reader's number."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
-from .results import Counterexample, Evidence, Report, Result, Witness
+from .results import Counterexample, Evidence, LostClaim, Query, Report, Result, Trace, Verdict, Witness
+from .source import InputError
 
 SCHEMA = 1
+Document = dict[str, Any]
+_RESULT_FIELDS = frozenset(each.name for each in fields(Result))
 
 
 def _spell(value: int | None) -> str:
@@ -46,10 +49,12 @@ def _counterexample(found: Counterexample) -> dict[str, Any]:
         "because": found.because or None,
         "ending": found.ending,
         "replay": found.replay,
-        "trace": asdict(found.trace),
-        "trace_after": found.trace_after and asdict(found.trace_after),
+        "trace": vars(found.trace),
+        "trace_after": found.trace_after and vars(found.trace_after),
         "diff": found.diff,
         "notes": found.notes,
+        "source": found.source,
+        "source_after": found.source_after,
     }
 
 
@@ -67,9 +72,12 @@ def result_to_json(result: Result) -> dict[str, Any]:
     }
 
 
-def report_to_json(report: Report) -> dict[str, Any]:
+def report_to_json(report: Report) -> Document:
+    units = {(result.file, result.unit) for result in report.results}
     return {
         "schema": SCHEMA,
+        "command": report.command,
+        "invocation": report.invocation,
         "versions": report.versions,
         "results": [result_to_json(result) for result in report.results],
         "summary": report.summary(),
@@ -84,4 +92,61 @@ def report_to_json(report: Report) -> dict[str, Any]:
         ],
         "notes": report.notes,
         "lost": [asdict(claim) for claim in report.lost],
+        "rules": [
+            {"file": file, "unit": unit, "text": text}
+            for (file, unit), text in report.rules.items()
+            if (file, unit) in units
+        ],
+        "accepted": report.accepted,
+        "interrupted": report.interrupted,
+        "exit_status": report.exit_status(),
     }
+
+
+def _counterexample_from_json(data: dict[str, Any]) -> Counterexample:
+    return Counterexample(
+        witness_from_json(data),
+        data["claimed"],
+        data["actual"],
+        data["because"] or "",
+        data["ending"],
+        data["replay"],
+        Trace(**data["trace"]),
+        data["notes"],
+        data.get("source", ""),
+        trace_after=Trace(**data["trace_after"]) if data.get("trace_after") else None,
+        diff=data.get("diff"),
+        source_after=data.get("source_after"),
+    )
+
+
+def _result_from_json(data: dict[str, Any]) -> Result:
+    own = {key: value for key, value in data.items() if key in _RESULT_FIELDS}
+    own |= {"verdict": Verdict(data["verdict"]), "expected": Verdict(data["expected"])}
+    if found := data["counterexample"]:
+        # A crash of `opt` has a function, but no run.
+        own["counterexample"] = _counterexample_from_json(found) if "inputs" in found else None
+    if evidence := data.get("evidence"):
+        queries = [Query("", each["file"], each["cvc5"]) for each in evidence["queries"]]
+        own["evidence"] = Evidence(tuple(evidence["rests_on"]), tuple(queries))
+    return Result(**own)
+
+
+def report_from_json(document: Document) -> Report:
+    """What `report_to_json` wrote, in this release or an earlier one."""
+    if document["schema"] != SCHEMA:
+        raise ValueError(f"its schema is {document['schema']!r}, and this release reads {SCHEMA}")
+    return Report(
+        results=[_result_from_json(each) for each in document["results"]],
+        errors=[
+            InputError(each["message"], each["file"] or "", each["line"] or 0) for each in document["errors"]
+        ],
+        notes=document["notes"],
+        versions=document["versions"],
+        interrupted=document.get("interrupted", False),
+        lost=[LostClaim(**each) for each in document["lost"]],
+        command=document.get("command", "audit" if "llvm" in document["versions"] else "check"),
+        rules={(each["file"], each["unit"]): each["text"] for each in document.get("rules", ())},
+        invocation=document.get("invocation", []),
+        accepted=[Verdict(each) for each in document.get("accepted", ())],
+    )

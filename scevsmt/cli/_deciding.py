@@ -1,8 +1,9 @@
 """The options that every deciding command takes, handed to it as one `Deciding`."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,37 +11,39 @@ from typing import Any, NoReturn
 from ..jobs.options import Options
 from ..results import Report, Verdict
 from ._options import cross_check_option, deciding_options, smtlib_option
-from .common import finish, with_progress
+from ._output import Command, Output, output_options, take_fields
+from .common import progress_bar, save_if_asked
 
 
 @dataclass(frozen=True)
 class Deciding:
     options: Options
-    format: str
+    output: Output
     folder: Path | None
     accept: set[Verdict]
 
+    @property
+    def format(self) -> str:
+        return self.output.format
+
     @contextmanager
     def running(self) -> Iterator[Options]:
-        """The options, with a progress bar. Bad input ends the command."""
-        given = self.options
-        with with_progress(tuple(given.only), given.timeout, given.jobs, given.scheduler) as shown:
-            yield replace(given, progress=shown.progress)
+        with progress_bar() as progress:
+            yield replace(self.options, progress=progress)
 
-    def finish(self, report: Report, everything: bool = False) -> NoReturn:
-        finish(report, self.format, self.folder, self.accept, everything)
-
-
-def _take(kind: Any, given: dict[str, Any]) -> dict[str, Any]:
-    return {each.name: given.pop(each.name) for each in fields(kind) if each.name in given}
+    def finish(self, report: Report, view: Callable[..., str] | None = None) -> NoReturn:
+        report.accepted = sorted(self.accept)
+        save_if_asked(report, self.folder)
+        self.output.write(report, view)
+        sys.exit(report.exit_status())
 
 
-def deciding(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `deciding_options`. Each one fills the field of its name, in `Options` or in `Deciding`."""
+def deciding(command: Command) -> Command:
+    """Each option that this adds fills the field of its name, in `Options` or in `Deciding`."""
 
     @wraps(command)
     def bundled(**given: Any) -> None:
-        bundle = Deciding(Options(**_take(Options, given)), **_take(Deciding, given))
+        bundle = Deciding(Options(**take_fields(Options, given)), **take_fields(Deciding, given))
         command(deciding=bundle, **given)
 
-    return smtlib_option(cross_check_option(deciding_options(bundled)))
+    return output_options(deciding_options(smtlib_option(cross_check_option(bundled))))

@@ -72,6 +72,7 @@ jobs_option = click.option(
 opt_arg_option = click.option(
     "--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option."
 )
+all_option = click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", help="What to write to stdout."
 )
@@ -91,7 +92,7 @@ cross_check_option = click.option("--cross-check", is_flag=True, help="Have cvc5
 
 
 def deciding_options(command: Command) -> Command:
-    """`--format`, `--filter`, `--save`, `--accept`, `--jobs`, `--timeout` and `--scheduler`."""
+    """`--filter`, `--save`, `--accept`, `--jobs`, `--timeout` and `--scheduler`."""
     for option in (
         scheduler_option,
         timeout_option,
@@ -117,7 +118,6 @@ def deciding_options(command: Command) -> Command:
             metavar="NAME",
             help="Only rules or functions of this name; * and ? are wildcards.",
         ),
-        format_option,
     ):
         command = option(command)
     return command

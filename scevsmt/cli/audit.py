@@ -1,8 +1,12 @@
+from functools import partial
+
 import click
 
 from ..jobs.audit import audit
+from ..report import render
 from ._deciding import Deciding, deciding
 from ._options import (
+    all_option,
     opt_arg_option,
 )
 
@@ -15,7 +19,7 @@ from ._options import (
 @click.option("--base", metavar="PROGRAM", help="Keep only the claims that this opt does not make.")
 @opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first.")
-@click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
+@all_option
 @deciding
 def command(
     paths: tuple[str, ...],
@@ -44,4 +48,4 @@ def command(
             before=before,
             options=options,
         )
-    deciding.finish(report, everything)
+    deciding.finish(report, partial(render, report, everything=everything))

@@ -1,26 +1,23 @@
 """The progress bar and the output that commands share."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from ..jobs.options import Options
 from ..jobs.saved import save
 from ..report import render
 from ..report.wording import printable
-from ..results import Report, Verdict
+from ..results import Report
 from ..source import InputError
 
 
 @contextmanager
-def with_progress(
-    only: tuple[str, ...], timeout: float, jobs: int | None, scheduler: str | None
-) -> Iterator[Options]:
-    """Options whose progress is a bar on a terminal. It appears once there is more to wait for."""
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """What to tell of progress on a terminal. The bar appears once there is more to wait for."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
@@ -34,11 +31,7 @@ def with_progress(
             for bar in bars:
                 bar.update(bar.task_ids[0], completed=done, total=total)
 
-        try:
-            yield Options(only, timeout, jobs, advance if sys.stderr.isatty() else None, scheduler)
-        except InputError as error:
-            complain(error)
-            sys.exit(2)
+        yield advance if sys.stderr.isatty() else None
 
 
 def complain(message: object) -> None:
@@ -76,13 +69,6 @@ def complain_of(report: Report) -> None:
         complain(message)
     if report.interrupted:
         complain("Interrupted: the results above are those that were finished.")
-
-
-def finish(
-    report: Report, format: str, folder: Path | None, accepted: Collection[Verdict], everything: bool = False
-) -> NoReturn:
-    publish(report, format, folder, everything)
-    sys.exit(report.exit_status(accepted))
 
 
 @contextmanager

@@ -6,27 +6,40 @@ from tabulate import tabulate
 
 from ..results import KINDS, UNDECIDED, LostClaim, Report, Result, Verdict
 from .text import details
-from .wording import plural, printable, totals
+from .wording import clipped, place, plural, printable, totals
 
 MAX_LISTED = 6
 MAX_OPEN = 30
 MAX_CLAIM_LENGTH = 110
 
 
-def summary_table(report: Report) -> str:
+def counts_by_kind(report: Report) -> dict[str, list[int]]:
+    """For each kind that occurs, how many claims have each verdict of the report's summary."""
     counts = Counter((result.kind, result.verdict) for result in report.results)
     verdicts = list(report.summary())
-    rows = [[kind, *[counts[kind, verdict] for verdict in verdicts]] for kind in KINDS]
-    rows = [row for row in rows if any(row[1:])] + [["total", *report.summary().values()]]
-    return tabulate(rows, ["kind", *verdicts], tablefmt="simple", intfmt=",")
+    kinds = [*KINDS, *[kind for kind, _ in counts]]
+    rows = {kind: [counts[kind, verdict] for verdict in verdicts] for kind in kinds}
+    return {kind: row for kind, row in rows.items() if any(row)}
 
 
-def _place(each: Result | LostClaim) -> str:
-    return f"{each.file}:{each.line}" if each.line else each.file
+def summary_table(report: Report) -> str:
+    summary = report.summary()
+    rows = [[kind, *row] for kind, row in counts_by_kind(report).items()] + [["total", *summary.values()]]
+    return tabulate(rows, ["kind", *summary], tablefmt="simple", intfmt=",")
 
 
-def _brief(each: Result | LostClaim) -> str:
-    claim = each.claim if len(each.claim) <= MAX_CLAIM_LENGTH else f"{each.claim[:MAX_CLAIM_LENGTH]}..."
+def by_cause(results: list[Result]) -> list[list[Result]]:
+    """The failed claims in groups, each led by its cause. Groups that hold a refutation come first."""
+    groups: dict[tuple[str, str, str | None], list[Result]] = {}
+    for result in results:
+        if result.counterexample is not None:
+            groups.setdefault((result.file, result.unit, result.cause), []).append(result)
+    led = [sorted(group, key=lambda each: each.title != each.cause) for group in groups.values()]
+    return sorted(led, key=lambda group: all(each.verdict is not Verdict.REFUTED for each in group))
+
+
+def brief(each: Result | LostClaim) -> str:
+    claim = clipped(each.claim, MAX_CLAIM_LENGTH)
     return " ".join(filter(None, [each.kind, each.subject and f"of {each.subject}:", claim]))
 
 
@@ -38,10 +51,10 @@ def _capped(lines: list[str], limit: int | None) -> str:
 
 
 def _group(results: list[Result], everything: bool) -> str:
-    first = next((result for result in results if result.title == result.cause), results[0])
-    where = _place(first) + (f", from {first.location}" if first.location else "")
+    first = results[0]
+    where = place(first) + (f", from {first.location}" if first.location else "")
     text = details(first, ("at", where), ("about", f"{first.kind} of {first.subject}"))
-    rest = [f"  {_place(each)}: {each.verdict}: {_brief(each)}" for each in results if each is not first]
+    rest = [f"  {place(each)}: {each.verdict}: {brief(each)}" for each in results if each is not first]
     if rest:
         text += f"\n\n  {plural(len(rest), 'more claim')} with the same cause:\n"
         text += _capped(rest, None if everything else MAX_LISTED)
@@ -50,22 +63,16 @@ def _group(results: list[Result], everything: bool) -> str:
 
 def render_audit(report: Report, everything: bool) -> str:
     sections = [summary_table(report)] if report.results else []
-    groups: dict[tuple[str, str, str | None], list[Result]] = {}
-    for result in report.results:
-        if result.counterexample is not None:
-            groups.setdefault((result.file, result.unit, result.cause), []).append(result)
-    ordered = sorted(
-        groups.values(), key=lambda group: all(each.verdict is not Verdict.REFUTED for each in group)
-    )
-    sections += [_group(group, everything) for group in ordered]
+    groups = by_cause(report.results)
+    sections += [_group(group, everything) for group in groups]
     undecided = [
-        f"  {_place(each)}: {each.unit}: {_brief(each)}\n    {each.verdict}: {each.reason}"
+        f"  {place(each)}: {each.unit}: {brief(each)}\n    {each.verdict}: {each.reason}"
         for each in report.results
         if each.verdict in UNDECIDED
     ]
-    lost = [f"  {_place(each)}: {each.unit}: {_brief(each)}" for each in report.lost]
+    lost = [f"  {place(each)}: {each.unit}: {brief(each)}" for each in report.lost]
     proved = [
-        f"  {_place(each)}: {each.unit}: {_brief(each)}"
+        f"  {place(each)}: {each.unit}: {brief(each)}"
         for each in report.results
         if everything and each.verdict is Verdict.PROVED
     ]

@@ -1,23 +1,21 @@
 """What `explain` found. The text is itself a rule file: all but the rules is in comments."""
 
-import json
 from textwrap import indent
-from typing import Any
+from typing import Any, Unpack
 
 from ..documents import report_to_json, result_to_json
 from ..results import Result, Verdict, spell_widths
 from ..search.explain.findings import Condition, Explanation, Explanations, Need
 from ..search.explain.removals import lacking
+from . import Style, render_document
 from .wording import account, headline, plural, printable
 
 
-def render_explanations(report: Explanations, format: str = "text") -> str:
-    """The explanations as `text` or `json`."""
-    if format == "json":
-        document = report_to_json(report) | {"explanations": list(map(_to_json, report.explanations))}
-        return json.dumps(document, indent=2) + "\n"
+def render_explanations(report: Explanations, format: str = "text", **style: Unpack[Style]) -> str:
+    """The explanations in one of `FORMATS`."""
     if format != "text":
-        raise ValueError(f"format must be text or json, not {format!r}")
+        document = report_to_json(report) | {"explanations": list(map(_to_json, report.explanations))}
+        return render_document(document, format, **style)
     return printable("\n".join(block for each in report.explanations for block in _blocks(each)))
 
 
@@ -29,6 +27,7 @@ def _to_json(explanation: Explanation) -> dict[str, Any]:
             for each in explanation.conditions
         ],
         "repairs": list(map(vars, explanation.repairs)),
+        "text": "\n".join(_blocks(explanation)),
     }
 
 

@@ -1,20 +1,21 @@
-"""A reduced function, as IR with its false claim in a comment, or as JSON."""
+"""A reduced function, as IR with its false claim in a comment, or in another format."""
 
-import json
+from typing import Unpack
 
 from ..documents import report_to_json
 from ..search.reduce import Reduction
+from . import Style, render_document
 from .text import details
 from .wording import plural, printable
 
 
-def render_reduction(reduction: Reduction, format: str = "text") -> str:
-    if format == "json":
+def render_reduction(reduction: Reduction, format: str = "text", **style: Unpack[Style]) -> str:
+    if format != "text":
         document = report_to_json(reduction.report)
         for result in document["results"]:
             result["counterexample"]["ir"] = reduction.ir
         own = {key: value for key, value in vars(reduction).items() if key != "report"}
-        return json.dumps(document | own, indent=2) + "\n"
+        return render_document(document | own, format, **style)
     lines = [f"Reduced from {reduction.original_size} to {plural(reduction.size, 'instruction')}."]
     lines += ["It was stopped early, so it may shrink further."] * (not reduction.finished)
     lines += reduction.report.notes

@@ -1,19 +1,39 @@
 """A report for a terminal."""
 
 from collections import Counter
+from itertools import zip_longest
 from textwrap import indent
 
-from ..results import Report, Result, Trace, Verdict
-from .wording import account, headline, plural, printable, totals
+from ..results import Counterexample, Report, Result, Trace, Verdict
+from .wording import account, headline, place, plural, printable, totals
+
+
+def is_numeric(trace: Trace, column: int) -> bool:
+    """Whether a column holds values, which line up on the right, and not names or remarks."""
+    return bool(trace.columns[column]) and not any("%" in row[column] for row in trace.rows if row[column:])
 
 
 def trace_table(trace: Trace) -> str:
     from tabulate import tabulate
 
-    alignment = ["right" if column else "left" for column in trace.columns]
+    alignment = ["right" if is_numeric(trace, column) else "left" for column in range(len(trace.columns))]
     rows = [row + [""] * (len(alignment) - len(row)) for row in trace.rows]
     table = tabulate([trace.columns, *rows], tablefmt="plain", colalign=alignment, disable_numparse=True)
     return "\n".join(line.rstrip() for line in table.split("\n"))
+
+
+def traces_of(found: Counterexample) -> list[tuple[str, Trace]]:
+    """The run, or for a refinement the runs before and after the change, each under its title."""
+    if found.trace_after is None:
+        return [("", found.trace)] if found.trace.rows else []
+    return [each for each in [("before", found.trace), ("after", found.trace_after)] if each[1].rows]
+
+
+def side_by_side(traces: list[tuple[str, Trace]]) -> str:
+    tables = [[title] * bool(title) + printable(trace_table(trace)).split("\n") for title, trace in traces]
+    widths = [max(map(len, table)) for table in tables]
+    rows = zip_longest(*tables, fillvalue="")
+    return "\n".join("  |  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def details(result: Result, *extra: tuple[str, str]) -> str:
@@ -22,8 +42,9 @@ def details(result: Result, *extra: tuple[str, str]) -> str:
     lines = [*extra, ("claim", result.claim), *(account(result, found) if found else ())]
     lines += [("reason", result.reason)] if result.reason else []
     text = "\n".join(f"{label:<7} {value}" for label, value in lines)
-    if found is not None and found.trace.rows:
-        text += "\n\n" + trace_table(found.trace)
+    if found is not None:
+        parts = [text, (found.diff or "").rstrip("\n"), side_by_side(traces_of(found))]
+        text = "\n\n".join(filter(None, parts))
     return f"{result.unit}: {headline(result)}\n{indent(text, '  ')}"
 
 
@@ -40,10 +61,7 @@ def render_text(report: Report) -> str:
     text += "\n" * (bool(text) and not text.endswith("\n\n")) + totals(report)
     if surprises and len(report.results) > 1:
         text += f". {plural(len(surprises), 'claim')} not as expected:\n"
-        text += "\n".join(
-            f"  {each.file}{f':{each.line}' * bool(each.line)}: {each.unit}: {each.verdict}"
-            for each in surprises
-        )
+        text += "\n".join(f"  {place(each)}: {each.unit}: {each.verdict}" for each in surprises)
     elif not surprises and set(report.summary()) - {Verdict.PROVED}:
         text += ", each as expected"
     return printable(text) + "\n"

@@ -1,13 +1,14 @@
 """The phrases that every view for people shares."""
 
 import re
+import shlex
 from itertools import groupby
 
-from ..results import Counterexample, Report, Result, Verdict, spell_widths
+from ..results import Counterexample, LostClaim, Report, Result, Verdict, spell_widths
 
 MAX_INPUTS = 12
 MAX_RUNS, MAX_BYTES = 3, 8
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -15,19 +16,49 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def shell_command(words: list[str]) -> str:
+    """One line that a shell reads back as these words, with no control character in it."""
+
+    def quoted(word: str) -> str:
+        if one_line(word) == word:
+            return shlex.quote(word)
+        data = word.encode(errors="surrogateescape")
+        spelled = [
+            chr(byte) if 32 <= byte < 127 and byte not in b"'\\" else f"\\x{byte:02x}" for byte in data
+        ]
+        return f"$'{''.join(spelled)}'"
+
+    return " ".join(map(quoted, words))
+
+
+def place(each: Result | LostClaim) -> str:
+    return f"{each.file}:{each.line}" if each.line else each.file
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def headline(result: Result) -> str:
-    """The verdict, and the widths that it is about."""
+def widths_of(result: Result) -> str:
+    """The widths that the verdict is about."""
     found = result.counterexample
     if found is not None and len(found.witness.widths) > 1:
-        widths = ", ".join(f"{name} = {width}" for name, width in found.witness.widths.items())
-    elif result.widths == "all":
-        widths = f"all widths where {result.where}" if result.where else "all widths"
-    else:
-        widths = "" if result.verdict is Verdict.UNKNOWN else spell_widths(result.widths)
+        return ", ".join(f"{name} = {width}" for name, width in found.witness.widths.items())
+    if result.widths == "all":
+        return f"all widths where {result.where}" if result.where else "all widths"
+    return "" if result.verdict is Verdict.UNKNOWN else spell_widths(result.widths)
+
+
+def headline(result: Result) -> str:
+    widths = widths_of(result)
     text = f"{result.verdict} at {widths}" if widths else str(result.verdict)
     if result.vacuous_widths:
         text += f" (vacuous at {spell_widths(result.vacuous_widths)})"
@@ -49,10 +80,10 @@ def _listed(parts: list[str]) -> str:
 def _memory(memory: dict[int, int | None]) -> str:
     """The first few runs of neighbouring bytes."""
     runs = [list(run) for _, run in groupby(enumerate(sorted(memory)), lambda pair: pair[1] - pair[0])]
-    shown = [[place for _, place in run[:MAX_BYTES]] for run in runs[:MAX_RUNS]]
+    shown = [[address for _, address in run[:MAX_BYTES]] for run in runs[:MAX_RUNS]]
     spelled = [
         f"at {run[0]}: "
-        + " ".join("poison" if memory[place] is None else f"{memory[place]:02x}" for place in run)
+        + " ".join("poison" if memory[address] is None else f"{memory[address]:02x}" for address in run)
         for run in shown
     ]
     rest = len(memory) - sum(map(len, shown))
@@ -69,7 +100,9 @@ def account(result: Result, found: Counterexample) -> list[tuple[str, str]]:
     lines = [("input", _listed(inputs))] if inputs else []
     lines += [("memory", _memory(witness.memory))] if witness.memory else []
     because = f", because {found.because}" if found.because else ""
-    if result.kind == "relation" and found.claimed[0] not in "t<[e":
+    if result.kind == "refinement":
+        lines += [("before", found.actual), ("after", found.claimed + because)]
+    elif result.kind == "relation" and found.claimed[0] not in "t<[e":
         lines += [("left", found.claimed), ("right", found.actual)] + [("where", found.because)] * bool(
             because
         )
