@@ -19,6 +19,9 @@ from ._options import (
 @click.option("--base", metavar="PROGRAM", help="Keep only the claims that this opt does not make.")
 @opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first.")
+@click.option(
+    "--pass", "pipeline", metavar="PIPELINE", help="Decide whether these passes keep each function's meaning."
+)
 @all_option
 @deciding
 def command(
@@ -29,14 +32,19 @@ def command(
     base: str | None,
     opt_args: tuple[str, ...],
     before: str | None,
+    pipeline: str | None,
     everything: bool,
     deciding: Deciding,
 ) -> None:
     """Decide what LLVM claims about .ll or .bc files, or folders of them."""
     if (opt is not None) + (claims is not None) + checks > 1:
         raise click.UsageError("Claims come from one source: give only one of --opt, --claims and --checks.")
-    if (claims is not None or checks) and (base is not None or opt_args or before is not None):
-        raise click.UsageError("--base, --opt-arg and --before need a live opt, not --claims or --checks.")
+    if (claims is not None or checks) and (
+        base is not None or opt_args or before is not None or pipeline is not None
+    ):
+        raise click.UsageError(
+            "--base, --opt-arg, --before and --pass need a live opt, not --claims or --checks."
+        )
     with deciding.running() as options:
         report = audit(
             paths,
@@ -46,6 +54,7 @@ def command(
             base=base,
             opt_args=opt_args,
             before=before,
+            pipeline=pipeline,
             options=options,
         )
     deciding.finish(report, partial(render, report, everything=everything))

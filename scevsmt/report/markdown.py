@@ -56,6 +56,11 @@ class _Spelling:
         ticks, space = _ticks(text, 1), " " * ("`" in text)
         return f"{ticks}{space}{text}{space}{ticks}" if text else ""
 
+    def prose(self, text: str) -> str:
+        """The checker's own sentences, which quote code in backticks."""
+        parts = re.split("`([^`]+)`(?!`)", clipped(text, self._limit))
+        return "".join(self.code(part) if index % 2 else self.text(part) for index, part in enumerate(parts))
+
     def cell(self, text: str) -> str:
         return self.code(text).replace("|", "\\|")
 
@@ -91,8 +96,10 @@ def _render(view: View, room: Room) -> str:
     rest = sorted((entry for entry in view.entries if entry not in shown), key=urgency)
     lists_proved = view.of_rules or view.everything or len(view.entries) <= 3 * FEW
     spelling = _Spelling(room.characters)
-    filters = {name: getattr(spelling, name) for name in ("text", "code", "cell", "fenced", "trace")}
-    return load_template("review.md.j2", filters | {"side_by_side": side_by_side, "pointed": _pointed}).render(
+    filters = {name: getattr(spelling, name) for name in ("text", "prose", "code", "cell", "fenced", "trace")}
+    return load_template(
+        "review.md.j2", filters | {"side_by_side": side_by_side, "pointed": _pointed}
+    ).render(
         view=view,
         room=room,
         is_short=is_short,

@@ -10,7 +10,7 @@ from .wording import account, headline, place, plural, printable, totals
 
 def is_numeric(trace: Trace, column: int) -> bool:
     """Whether a column holds values, which line up on the right, and not names or remarks."""
-    return bool(trace.columns[column]) and not any("%" in row[column] for row in trace.rows if row[column:])
+    return trace.columns[column] not in ("", "block", "values")
 
 
 def trace_table(trace: Trace) -> str:

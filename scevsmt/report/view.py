@@ -177,7 +177,7 @@ class View:
         counts = Counter(each.kind if each.kind in OPT_FAILURES else each.verdict for each in report.results)
         parts = [f"{counts[each]:,} {each}" for each in (*OPT_FAILURES, *SEVERITY) if counts[each]]
         parts += [plural(len(report.errors), "error")] * bool(report.errors)
-        nothing = {"hunt": "No bugs found", "audit": "No new claims"}.get(report.command, "No results")
+        nothing = {"hunt": "No bugs found", "audit": "Nothing new"}.get(report.command, "No results")
         return (", ".join(parts) or nothing) + " (interrupted)" * report.interrupted
 
     @property

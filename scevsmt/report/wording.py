@@ -101,7 +101,9 @@ def account(result: Result, found: Counterexample) -> list[tuple[str, str]]:
     lines += [("memory", _memory(witness.memory))] if witness.memory else []
     because = f", because {found.because}" if found.because else ""
     if result.kind == "refinement":
-        lines += [("before", found.actual), ("after", found.claimed + because)]
+        lines += [("before", found.actual), ("after", found.claimed)] + [("fault", found.because)] * bool(
+            because
+        )
     elif result.kind == "relation" and found.claimed[0] not in "t<[e":
         lines += [("left", found.claimed), ("right", found.actual)] + [("where", found.because)] * bool(
             because
