@@ -43,6 +43,16 @@ class Comparison:
     difference: Differs | None = None
 
     @property
+    def calls_that_agree(self) -> int:
+        return self.after.world.calls_made if self.after and isinstance(self.after.world, Follower) else 0
+
+    def apart(self) -> "Comparison":
+        """From now on, each machine's witness has only what its own run used."""
+        assert isinstance(self.before.world, Recorder)
+        self.before.world.follower = None
+        return self
+
+    @property
     def fails(self) -> bool:
         return self.difference is not None and self.before.ending is not None and self.before.ending.is_valid
 

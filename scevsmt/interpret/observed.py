@@ -22,10 +22,13 @@ _OPTIONAL = frozenset({"experimental.guard", "experimental.deoptimize", "experim
 
 
 class Differs(Exception):
-    """The changed function did `changed` where the original did `original`."""
+    """The changed function did `changed` where the original did `original`. `place` is the address of
+    the byte that differs, if one does."""
 
-    def __init__(self, changed: str, original: str, is_poison: bool = False) -> None:
-        self.changed, self.original, self.is_poison = changed, original, is_poison
+    def __init__(
+        self, changed: str, original: str, is_poison: bool = False, place: int | None = None
+    ) -> None:
+        self.changed, self.original, self.is_poison, self.place = changed, original, is_poison, place
 
 
 @dataclass
@@ -81,7 +84,7 @@ class Recorder(World):
         if _is_pure_call(instruction):
             if instruction.detail not in self.constants:
                 self.constants[instruction.detail] = super().unknown(instruction, width)
-            return self.constants[instruction.detail]
+            return self.note_answer(instruction, self.constants[instruction.detail], is_constant=True)
         answer = super().unknown(instruction, width, *inputs)
         if is_observable(instruction):
             self.calls[-1].answer = answer
@@ -94,11 +97,14 @@ class Recorder(World):
 
     def witness(self) -> Witness:
         own = super().witness()
-        other = self.follower.witness() if self.follower else own
+        if self.follower is None:
+            return own
+        other, definitions = self.follower.witness(), self.follower.function.definitions
+        frozen = {name: values for name, values in other.choices.items() if definitions[name].op == "freeze"}
         return replace(
             own,
             inputs=own.inputs | other.inputs,
-            choices=other.choices | own.choices,
+            choices=frozen | own.choices,
             memory=own.memory | other.memory,
         )
 
@@ -121,12 +127,12 @@ class Follower(World):
         self._record, self._ending, self._keeps_stack = record, ending, keeps_stack
         self._expected: dict[int, Byte] = {}
         self._actual: dict[int, Byte] = {}
-        self._made = 0
+        self.calls_made = 0
         record.follower = self
 
     @property
     def next_call(self) -> Call | None:
-        return self._record.calls[self._made] if self._made < len(self._record.calls) else None
+        return self._record.calls[self.calls_made] if self.calls_made < len(self._record.calls) else None
 
     def call(self, instruction: Instruction, operands: list[Answer]) -> None:
         made, due = _call(instruction, operands), self.next_call
@@ -143,9 +149,9 @@ class Follower(World):
                 self.report(Differs(str(made), str(due), value is None))
         if due.writes is not None:
             self.compare_memory(due.writes, f"when it {due}")
-        self._made += 1
+        self.calls_made += 1
         # A run that is still making calls has not begun to repeat itself.
-        self.cursors[""] = self._made
+        self.cursors[""] = self.calls_made
 
     def report(self, difference: Differs) -> None:
         """Poison shows nothing where it may stand for a value that is not modelled."""
@@ -170,24 +176,27 @@ class Follower(World):
         if len(written) == 1:
             # Where only one of them wrote, the caller's byte is chosen to make that show.
             start = self.memory.initial.setdefault(place, int(not written[0]))
-            self.memory.read_first[place] = start
+            self.memory.read_first[place] = self._record.memory.read_first[place] = start
         actual, wanted = self._actual.get(place, start), self._expected.get(place, start)
         if wanted is not None and actual != wanted:
             changed, original = (
                 f"has {'poison' if byte is None else byte} at address {place} {when}"
                 for byte in (actual, wanted)
             )
-            self.report(Differs(changed, original, actual is None))
+            self.report(Differs(changed, original, actual is None, place))
 
     def unknown(self, instruction: Instruction, width: int, *inputs: int) -> Answer:
         if intrinsic_of(instruction) in _OPTIONAL:
             raise Unmodelled(str(instruction.detail))
         if _is_pure_call(instruction):
-            return self._record.constants.get(instruction.detail) or self.unmodelled(str(instruction.detail))
+            known = self._record.constants.get(instruction.detail)
+            return (
+                self.note_answer(instruction, known, True) if known else self.unmodelled(instruction.detail)
+            )
         if is_observable(instruction):
-            if self._record.calls[self._made - 1].instruction.width != instruction.width:
+            if self._record.calls[self.calls_made - 1].instruction.width != instruction.width:
                 raise Unmodelled(f"the result of {instruction.detail}")
-            return self._record.calls[self._made - 1].answer
+            return self.note_answer(instruction, self._record.calls[self.calls_made - 1].answer)
         answer = super().unknown(instruction, width, *inputs)
         if instruction.op in ("global", "alloca") and answer[0] % instruction.promises.align:
             raise Unmodelled(f"the alignment of {instruction.name}, which a pass may raise")

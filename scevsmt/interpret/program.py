@@ -10,6 +10,7 @@ from typing import Any
 
 from ..ir.function import Function, Instruction
 from ..ir.widths import Width, resolve
+from ..scev.expr import Expr
 from ..semantics.calls import intrinsic_of, may_not_return, may_progress
 from ..semantics.instructions import branches, execute
 from ..semantics.intrinsics import COMPUTED, MEMORY, QUIET
@@ -50,6 +51,11 @@ def object_of(access: Instruction, function: Function) -> str | None:
     while source is not None and source.op in ("getelementptr", "bitcast"):
         source = function.definitions.get(str(source.operands[0].value))
     return source.name if source is not None and source.op in ("alloca", "global") else None
+
+
+def _extra_period_bits(expr: Expr) -> int:
+    """Binomials divide, so they repeat later than their width says."""
+    return len(expr.args[2:]) if expr.op == "rec" else expr.data.bit_length() if expr.op == "binomial" else 0
 
 
 class Program:
@@ -95,11 +101,7 @@ class Program:
         for exprs in (own, own + [expr for probe in self.claim for expr in probe.expressions()]):
             parts = [part for expr in exprs for part in expr.walk()]
             reads = any(part.op in ("rec", "iteration", "count") for part in parts)
-            sizes = [
-                self.bits(part.width) + len(part.args[2:]) * (part.op == "rec")
-                for part in parts
-                if part.width
-            ]
+            sizes = [self.bits(part.width) + _extra_period_bits(part) for part in parts if part.width]
             periods.append(1 << max(sizes) if reads else 0)
         return periods[0], periods[1]
 

@@ -38,7 +38,7 @@ class World:
     poison to show a failure is then a real run whatever those values are."""
 
     def __init__(self, function: Function, witness: Witness, improviser: Improviser) -> None:
-        self._function, self.given, self._improviser = function, witness, improviser
+        self.function, self.given, self._improviser = function, witness, improviser
         self.memory = Memory(witness.memory, function.big_endian)
         self.inputs: dict[str, int | None] = {}
         self.choices: dict[str, list[int | None]] = {}
@@ -51,7 +51,7 @@ class World:
 
     def witness(self) -> Witness:
         """The part of the witness that the run used, with all that was made up."""
-        definitions = self._function.definitions
+        definitions = self.function.definitions
         choices = {
             name: values[: self.cursors[name]]
             for name, values in self.choices.items()
@@ -85,6 +85,14 @@ class World:
             self.choices[name] = self.given.choices.get(name) or self._made_up(instruction, width)
         self.cursors[name] = min(self.cursors.get(name, 0) + 1, len(self.choices[name]))
         return self.choices[name][self.cursors[name] - 1]
+
+    def note_answer(self, call: Instruction, answer: Answer, is_constant: bool = False) -> Answer:
+        """Put in the witness what a call gave that was not chosen for it."""
+        name, value = str(call.name), None if answer[1] else answer[0]
+        values = self.choices[name] = [] if is_constant else self.choices.get(name, [])
+        values.append(value)
+        self.cursors[name] = len(values)
+        return answer
 
     def settled(self, instruction: Instruction) -> int | None:
         """The value that the instruction will give from now on, if it no longer changes."""
@@ -120,7 +128,7 @@ class World:
         return self.unmodelled(str(instruction.detail) if op != "extractvalue" else "an aggregate")
 
     def _is_known_to_caller(self, address: int) -> bool:
-        found, definitions = self.memory.object_at(address), self._function.definitions
+        found, definitions = self.memory.object_at(address), self.function.definitions
         pointers = [
             value
             for name, value in self.inputs.items()

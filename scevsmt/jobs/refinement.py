@@ -26,6 +26,7 @@ _PROMISES = re.compile(
     r" (noalias|dead_on_unwind|dead_on_return|writable|byval\([^()]*\)"
     r"|initializes\((?:\([^()]*\),? ?)*\))(?=[ ,)])"
 )
+_KEEPS = " keeps its meaning"
 _PRIVATE = re.compile(r"^(define|@\S+ =) (internal|private)\b")
 
 
@@ -36,13 +37,17 @@ def result_of(change: Change, pipeline: Pipeline, decision: Decision, seconds: f
         change.title,
         "refinement",
         change.name,
-        f"{pipeline.passes} keeps its meaning",
+        pipeline.passes + _KEEPS,
         decision.verdict,
         method=decision.method,
         seconds=seconds,
         reason=decision.reason,
         counterexample=decision.counterexample,
     )
+
+
+def passes_of(result: Result) -> str:
+    return result.claim.removesuffix(_KEEPS)
 
 
 def decide_change(

@@ -34,7 +34,10 @@ def replay(paths: Paths) -> Report:
     for path in find_files(paths, (".json",), report.errors):
         try:
             with unit_of_work():
-                report.results.append(_replay(path, load(path)))
+                saved = load(path)
+                report.results.append(
+                    (_replay if saved.source_after is None else _replay_change)(path, saved)
+                )
         except InputError as error:
             report.errors.append(error)
     return report
@@ -50,6 +53,37 @@ def _case(path: Path, saved: Saved, rule: Rule) -> WidthCase:
         if name not in function.definitions:
             raise InputError(f"the witness gives a value for {name}, which its rule does not have", str(path))
     return case
+
+
+def _replay_change(path: Path, saved: Saved) -> Result:
+    from ..refine.decide import replayed
+    from .refinement import with_texts
+    from .saved_change import read_version
+
+    assert saved.source_after is not None
+    start, texts = time.monotonic(), {"before": saved.source, "after": saved.source_after}
+    before, after = (read_version(text, f"{path} (its function {when})") for when, text in texts.items())
+    for name in saved.witness.inputs:
+        if name not in before.function.definitions and name not in after.function.definitions:
+            raise InputError(
+                f"the witness gives a value for {name}, which its function does not have", str(path)
+            )
+    decision = replayed(before, after, saved.witness)
+    found = decision.counterexample
+    return Result(
+        str(path),
+        0,
+        saved.unit,
+        "refinement",
+        before.function.name,
+        saved.claim,
+        decision.verdict,
+        decision.verdict if found else Verdict.PROVED,
+        method="replay",
+        seconds=time.monotonic() - start,
+        reason=decision.reason,
+        counterexample=found and with_texts(found, *texts.values()),
+    )
 
 
 def _replay(path: Path, saved: Saved) -> Result:

@@ -24,8 +24,9 @@ from ..source import InputError, split_lines
 from .workers import unit_of_work
 
 FIRST_WORDS = "; ScalarEvolution makes a false claim about"
+FIRST_WORDS_OF_A_PASS = "; A pass changes the meaning of"
 _LINKAGE = re.compile(r"^define( (private|internal|available_externally|linkonce(_odr)?|weak(_odr)?))?", re.M)
-_RESERVED = ("@main", "@exit", "@putchar")
+_RESERVED = ("@main", "@exit", "@putchar", "@dprintf")
 # Syntax that the function may have gained when it was read, by the first release that knows it.
 _NEWER_SYNTAX = {15: r"\bptr\b", 16: r"\bmemory\(", 21: r"\bcaptures\(", 22: r"\bnocreateundeforpoison\b"}
 
@@ -41,17 +42,36 @@ def path_beside(saved: Path) -> Path:
 def _is_reproducer(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(len(FIRST_WORDS)) == FIRST_WORDS.encode()
+            return file.read(len(FIRST_WORDS)).startswith(
+                (FIRST_WORDS.encode(), FIRST_WORDS_OF_A_PASS.encode())
+            )
     except OSError:
         return False
 
 
-def _source(found: Counterexample) -> str:
-    """The counterexample's rule, with a name of its own for a function that `main` would clash with."""
-    own = re.search(rf"^  define [^@]*(@{NAME})\(", found.source, re.M)
+def unreserved(source: str) -> str:
+    """With a name of its own for a function that `main` would clash with."""
+    own = re.search(rf"^ *define [^@]*(@{NAME})\(", source, re.M)
     if own is None or own[1] not in _RESERVED:
-        return found.source
-    return re.sub(rf"{own[1]}(?![-\w$.])", f"{own[1]}.original", found.source)
+        return source
+    return re.sub(rf"{own[1]}(?![-\w$.])", f"{own[1]}.original", source)
+
+
+def for_opt_alone(function: str) -> str:
+    """`opt` still works on it, and `lli` neither compiles it nor looks for its callees."""
+    return _LINKAGE.sub("define available_externally", function, 1)
+
+
+def as_comment(lines: list[str]) -> str:
+    return "\n".join(f"; {line}".rstrip() for line in re.split("[\r\n]", "\n".join(lines)))
+
+
+def is_too_new(function: str, report: Report) -> bool:
+    """Whether the audited release cannot read the text."""
+    release = report.versions.get("llvm", "").partition(".")[0]
+    return release.isdigit() and any(
+        int(release) < first and re.search(pattern, function) for first, pattern in _NEWER_SYNTAX.items()
+    )
 
 
 def _function_text(source: str) -> str:
@@ -76,18 +96,17 @@ def _harness(source: str, result: Result, found: Counterexample) -> str:
 
 def _opt_command(result: Result, report: Report, function: str, name: str) -> list[str]:
     program, *arguments = report.opt_command or ["opt"]
-    release = report.versions.get("llvm", "").partition(".")[0]
-    is_too_new = release.isdigit() and any(
-        int(release) < first and re.search(pattern, function) for first, pattern in _NEWER_SYNTAX.items()
-    )
-    file = Path(result.file).name if is_too_new else name
+    is_unreadable = is_too_new(function, report)
+    file = Path(result.file).name if is_unreadable else name
     command = shlex.join([Path(program).name, f"-passes={SCEV_PRINTER}", *arguments, "-disable-output", file])
-    remarks = ["(The original file, since this one has newer syntax than that release reads.)"] * is_too_new
+    remarks = [
+        "(The original file, since this one has newer syntax than that release reads.)"
+    ] * is_unreadable
     remarks += ["(With the build of opt whose output was audited.)"] * (not report.opt_command)
     return [f"  {command}", *remarks]
 
 
-def _inputs(found: Counterexample) -> str:
+def inputs_of(found: Counterexample) -> str:
     inputs = found.witness.inputs.items()
     listed = ", ".join(f"{name} = {'poison' if value is None else value}" for name, value in inputs)
     return f"With {listed}, it" if listed else "It"
@@ -96,16 +115,19 @@ def _inputs(found: Counterexample) -> str:
 def reproducer(result: Result, report: Report, name: str = "reproducer.ll") -> str:
     """The text of a file called `name`, for a result of `audit` that has a counterexample."""
     found = result.counterexample
+    if found is not None and found.source_after is not None:
+        from .saved_change import change_reproducer
+
+        return change_reproducer(result, report, name)
     if found is None or result.printed is None:
         raise ValueError("only a printed claim with a counterexample has a reproducer")
-    source = _source(found)
+    source = unreserved(found.source)
     function = _function_text(source)
     try:
         with unit_of_work():
             harness = _harness(source, result, found)
         showing = ["To see both values:", f"  {shlex.join(['lli', name])}"]
-        # `opt` still analyses it, and `lli` neither compiles it nor looks for its callees.
-        function = _LINKAGE.sub("define available_externally", function, 1)
+        function = for_opt_alone(function)
     except (CannotShow, InputError) as obstacle:
         reason = obstacle.cause if isinstance(obstacle, InputError) else obstacle
         harness, showing = "", wrap(f"lli cannot show this: {reason}.", 100)
@@ -119,9 +141,8 @@ def reproducer(result: Result, report: Report, name: str = "reproducer.ll") -> s
         f"  {result.printed}",
         "",
         f"The false part is the {result.kind} claim: {result.claim}",
-        *wrap(f"{_inputs(found)} says {found.claimed}{because}; really {found.actual}.{ending}", 100),
+        *wrap(f"{inputs_of(found)} says {found.claimed}{because}; really {found.actual}.{ending}", 100),
         "",
         *showing,
     ]
-    comment = "\n".join(f"; {line}".rstrip() for line in re.split("[\r\n]", "\n".join(header)))
-    return "\n\n".join(filter(None, (comment, function, harness))).rstrip() + "\n"
+    return "\n\n".join(filter(None, (as_comment(header), function, harness))).rstrip() + "\n"

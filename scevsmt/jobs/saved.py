@@ -1,4 +1,4 @@
-"""Counterexample files: a rule with one claim, and a witness that fails it."""
+"""Counterexample files: a witness, with the rule or the two versions of a function that it fails."""
 
 import json
 import os
@@ -22,11 +22,17 @@ class Saved:
     claim: str
     source: str
     witness: Witness
+    source_after: str | None = None
 
 
 def _document(result: Result) -> dict[str, Any]:
     found = result.counterexample
     assert found is not None
+    texts = (
+        {"rule": found.source}
+        if found.source_after is None
+        else {"before": found.source, "after": found.source_after}
+    )
     return {
         "format": FORMAT,
         "file": Path(result.file).name,
@@ -36,7 +42,7 @@ def _document(result: Result) -> dict[str, Any]:
         "claimed": found.claimed,
         "actual": found.actual,
         "witness": witness_to_json(found.witness),
-        "rule": found.source.split("\n"),
+        **{key: text.split("\n") for key, text in texts.items()},
     }
 
 
@@ -67,8 +73,10 @@ def _may_replace(path: Path, document: dict[str, Any]) -> bool:
         return True
     try:
         old = json.loads(read_text(path))
-        return all(old[key] == document[key] for key in ("format", "claim", "rule"))
-    except (InputError, ValueError, KeyError, TypeError):
+        return all(
+            old.get(key) == document.get(key) for key in ("format", "claim", "rule", "before", "after")
+        )
+    except (InputError, ValueError, AttributeError):
         return False
 
 
@@ -82,7 +90,7 @@ def save(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
         path = next(path for path in paths if path not in written and _may_replace(path, document))
         write_whole(path, json.dumps(document, indent=2) + "\n")
         written[path] = None
-        if result.printed is not None:
+        if result.printed is not None or "after" in document:
             from .reproducer import path_beside, reproducer
 
             path = path_beside(path)
@@ -98,8 +106,11 @@ def load(path: Path) -> Saved:
             raise InputError(
                 f"format {document['format']!r} is not known: this release reads format {FORMAT}", str(path)
             )
-        source, witness = "\n".join(document["rule"]), witness_from_json(document["witness"])
-        return Saved(str(document["unit"]), str(document["claim"]), source, witness)
+        texts = [
+            "\n".join(document[key]) for key in (("before", "after") if "after" in document else ("rule",))
+        ]
+        witness = witness_from_json(document["witness"])
+        return Saved(str(document["unit"]), str(document["claim"]), texts[0], witness, *texts[1:])
     except json.JSONDecodeError as error:
         raise InputError(
             f"not a saved counterexample: invalid JSON ({error.msg})", str(path), error.lineno

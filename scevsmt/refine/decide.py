@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ..interpret.accelerate import Accelerator
 from ..interpret.comparison import Pair
-from ..interpret.machine import run
+from ..interpret.comparison_replay import replay_both
+from ..interpret.machine import Ending, run
 from ..interpret.program import Program
 from ..interpret.replay import REPLAY_FUEL
 from ..prove.decide import FEW_INPUTS, MANY_INPUTS, Decision
@@ -22,6 +23,7 @@ from .version import Version
 
 SAMPLED_RUNS = 300
 MAX_FOLLOWED = 3
+MANY_STEPS = 2_000_000
 
 
 class Refinement:
@@ -70,7 +72,10 @@ class Refinement:
             if not self._search.best and (proved := self._prove(budget)) is not None:
                 return Decision(Verdict.PROVED, str(proved))
             inputs = self._search.input_count()
-            if inputs <= FEW_INPUTS if budget is NORMAL else FEW_INPUTS < inputs <= MANY_INPUTS:
+            is_affordable = (
+                FEW_INPUTS < inputs <= MANY_INPUTS and self._search.steps_for_a_proof() <= MANY_STEPS
+            )
+            if inputs <= FEW_INPUTS if budget is NORMAL else is_affordable:
                 if self._search.exhaust() and self._is_comparable:
                     return Decision(Verdict.PROVED, str(Method.EXHAUSTIVE))
                 method = "exhaustive"
@@ -154,6 +159,16 @@ class Refinement:
             f"{search.runs} runs, of up to {search.longest + 1} iterations of a loop, showed no difference"
         )
         return Decision(Verdict.UNKNOWN, reason=f"{reason}; {bound}" if search.runs else reason)
+
+
+def replayed(before: Version, after: Version, witness: Witness) -> Decision:
+    """The verdict that one witness earns, which is never `proved`."""
+    outcome = replay_both(Pair(before.function, after.function), witness, Solver())
+    if isinstance(outcome, tuple) and _parameters(before) == _parameters(after):
+        return Decision(outcome[0], "replay", counterexample=outcome[1])
+    is_undefined = not isinstance(outcome, tuple) and outcome.before.ending is Ending.UNDEFINED
+    reason = "the original's run has undefined behaviour, so it shows nothing"
+    return Decision(Verdict.UNKNOWN, reason=reason if is_undefined else "this run shows no difference")
 
 
 def _parameters(version: Version) -> list[object]:

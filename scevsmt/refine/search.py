@@ -1,5 +1,7 @@
 """Look for a run in which a change shows."""
 
+import math
+
 from ..interpret.comparison import Comparison, Pair, compare, last_block
 from ..interpret.comparison_replay import replay_both
 from ..interpret.machine import Ending, Failure, Machine, Skipper
@@ -12,6 +14,8 @@ from ..semantics.probes import Probe
 from ..solve.ladder import Solver
 from .statements import NEVER
 
+STEPS_TO_START = 20
+
 
 class PairSearch(Search):
     """Each attempt runs both functions, and the original's machine stands for the two."""
@@ -19,11 +23,22 @@ class PairSearch(Search):
     def __init__(self, pair: Pair, solver: Solver) -> None:
         super().__init__(pair.before, solver)
         self.pair, self.longest = pair, 0
+        self._steps, self._is_open = 0, False
         self._probe = Probe(Point(pair.before.function.entry, 0), "assumed", NEVER)
         instructions = [each for side in (pair.before, pair.after) for each in side.function.instructions()]
         self._calls = any(each.op in ("call", "invoke") and not intrinsic_of(each) for each in instructions)
 
     def run(self, witness: Witness, fuel: int, improviser: Improviser, skip: Skipper | None) -> Machine:
+        machine = self._run_both(witness, fuel, improviser, skip)
+        self._steps += machine.steps
+        self._is_open |= machine.world.is_open or machine.ending is Ending.INCONCLUSIVE
+        return machine
+
+    def steps_for_a_proof(self) -> float:
+        """What running every input would cost, to judge by the runs so far."""
+        return math.inf if self._is_open else self.input_count() * (self._steps / self.runs + STEPS_TO_START)
+
+    def _run_both(self, witness: Witness, fuel: int, improviser: Improviser, skip: Skipper | None) -> Machine:
         found = compare(self.pair, witness, fuel, improviser, skip)
         before, after = found.before, found.after
         if after is None:
