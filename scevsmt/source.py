@@ -16,6 +16,7 @@ MAX_DIGITS = 2000
 # Values and expressions are walked recursively, and a function can chain thousands of them.
 RECURSION_LIMIT = 12_000
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+TOO_MANY_DIGITS = f"this number is longer than the limit of {MAX_DIGITS} digits"
 
 
 class InputError(Exception):
@@ -47,12 +48,19 @@ def deep_recursion() -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
+    chunks: list[bytes] = []
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB", str(path))
-        return path.read_bytes()
+        # A pipe or a device states no size, and may have no end.
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            while size <= MAX_FILE_BYTES and (chunk := file.read(1 << 20)):
+                chunks.append(chunk)
+                size = max(size, ((len(chunks) - 1) << 20) + len(chunk))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", str(path)) from None
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB", str(path))
+    return b"".join(chunks)
 
 
 def decode(data: bytes, file: str) -> str:
@@ -151,12 +159,16 @@ class Tokens:
         return token
 
     def number(self) -> int:
+        token = self.items[self.index]
+        if len(token) < 20 and token.isascii() and token.isdigit():
+            self.index += 1
+            return int(token)
         sign = -1 if self.take("-") else 1
         digits = self.peek().removeprefix("-")
         if not (digits.isascii() and digits.isdigit()):
             self.expected("a number")
         if len(digits) > MAX_DIGITS:
-            self.fail(f"this number is longer than the limit of {MAX_DIGITS} digits")
+            self.fail(TOO_MANY_DIGITS)
         return sign * int(self.next())
 
     def text_since(self, start: int) -> str:

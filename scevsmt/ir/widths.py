@@ -9,6 +9,9 @@ from ..source import MAX_WIDTH, Tokens
 INTEGER_TYPE = re.compile(r"i(?:[0-9]+|[A-Z][A-Za-z0-9]*)")
 USUAL_WIDTHS = {f"i{width}": width for width in range(1, 129)}
 WIDTH_NAME = re.compile(r"[A-Z][A-Za-z0-9]*")
+# The cases of widths multiply with each name.
+MAX_WIDTH_NAMES = 8
+TOO_MANY_WIDTHS = f"this passes the limit of {MAX_WIDTH_NAMES} named widths in one rule"
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,8 @@ def read_width(tokens: Tokens) -> Width:
         if abs(scale) > MAX_WIDTH:
             tokens.fail(f"this is past the limit of {MAX_WIDTH} bits", start)
         total = add_widths(total, part, sign * scale)
+        if len(names_in(total)) > MAX_WIDTH_NAMES:
+            tokens.fail(TOO_MANY_WIDTHS, start)
         if not tokens.peek().startswith(("+", "-")):
             return total
         sign = -1 if tokens.take("-") else 1

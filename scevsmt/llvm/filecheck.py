@@ -2,18 +2,23 @@
 
 import re
 import shlex
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
+from itertools import islice
+from operator import itemgetter
 
 from ..ir.function import Function
 from ..ir.module import NAME, Module
 from ..ir.reader import read_function
 from ..source import Line
+from .limits import require_within_limits
 from .printer import EntryReader, Log, LoopEntry, Unreadable, ValueEntry, function_named
 
 WILDCARD = "\N{HORIZONTAL ELLIPSIS}"
 _DIRECTIVE = re.compile(
-    r";.*?(?<![\w-])([A-Za-z][\w-]*?)(-NEXT|-SAME|-LABEL|-DAG|-NOT|-EMPTY|-COUNT-\d+)?(\{LITERAL\})?:(.*)"
+    r"[^;]*+;.*?(?<![\w-])([A-Za-z][\w-]*?)(-NEXT|-SAME|-LABEL|-DAG|-NOT|-EMPTY|-COUNT-\d+)?(\{LITERAL\})?:(.*)"
 )
+_RUN = re.compile(r"[^;]*+;.*\bRUN:(.*)")
 _PATTERN = re.compile(r"\{\{(.*?\}*)\}\}|\[\[(?:[^]]|\](?!\]))*\]\]+")
 _BARE_LOOP_LINE = re.compile(r"((?:constant|symbolic) max |max |Trip multiple)|backedge-taken count is ")
 _DEFINE = re.compile(rf"\s*define\b[^@]*(@{NAME})")
@@ -36,7 +41,7 @@ class CheckedRun:
 
 def checked_runs(lines: list[Line]) -> list[CheckedRun]:
     """With no RUN line at all, the CHECK lines are taken as they are."""
-    parts = [match[1].strip() for line in lines if (match := re.search(r";.*\bRUN:(.*)", line.text))]
+    parts = [match[1].strip() for line in lines if (match := _RUN.match(line.text))]
     commands = "\n".join(parts).replace("\\\n", " ").split("\n")
     runs = [_run(command) for command in commands if "FileCheck" in command and _prints_scev(command)]
     return list(dict.fromkeys(runs)) if parts else [CheckedRun()]
@@ -98,7 +103,7 @@ class _Attribution:
 
     def function(self, name: str) -> Function:
         if name not in self._functions:
-            self._functions[name] = read_function(self._module, name)
+            self._functions[name] = read_function(self._module, name, is_verified=True)
         return self._functions[name]
 
     def note_label(self, text: str, is_label: bool) -> bool:
@@ -114,8 +119,11 @@ class _Attribution:
         return True
 
     def around(self, number: int) -> str | None:
-        start = max((each for each in self._starts if each[0] <= number), default=None)
-        return start[1] if start and not any(start[0] <= end < number for end in self._ends) else None
+        index = bisect_right(self._starts, number, key=itemgetter(0))
+        if not index:
+            return None
+        start, name = self._starts[index - 1]
+        return name if bisect_left(self._ends, start) == bisect_left(self._ends, number) else None
 
     def only_loop(self, number: int) -> str | None:
         name = self.of(number, [])
@@ -124,26 +132,29 @@ class _Attribution:
 
     def of(self, number: int, names: list[str]) -> str | None:
         """The labelled function, or the one that the line is in or before, if it has all the names."""
-        following = next((name for start, name in self._starts if start > number), None)
-        having = [
-            name
-            for name in self._module.bodies
-            if all(
-                each in self.function(name).definitions or each in self.function(name).blocks
-                for each in names
-            )
-        ]
+        index = bisect_right(self._starts, number, key=itemgetter(0))
+        following = self._starts[index][1] if index < len(self._starts) else None
+
+        def has_all(name: str) -> bool:
+            function = self.function(name)
+            return all(each in function.definitions or each in function.blocks for each in names)
+
         near = [self.around(number), self.labelled] if self.labelled else [self.around(number) or following]
-        return next((name for name in near if name in having), having[0] if len(having) == 1 else None)
+        for name in near:
+            if name in self._module.bodies and has_all(name):
+                return name
+        having = list(islice(filter(has_all, self._module.bodies), 2))
+        return having[0] if len(having) == 1 else None
 
 
 def _directives(lines: list[Line], prefixes: tuple[str, ...]) -> list[tuple[Line, str]]:
     """Each pattern as a line of output, with its suffix. `-SAME` continues the line before."""
     found: list[tuple[Line, str]] = []
     for line in lines:
-        match = _DIRECTIVE.search(line.text)
+        match = _DIRECTIVE.match(line.text)
         if match is None or match[1] not in prefixes or match[2] in ("-NOT", "-EMPTY"):
             continue
+        require_within_limits(line)
         text = (match[4] if match[3] else _literal(match[4])).strip()
         if match[2] == "-SAME" and found:
             found[-1] = (replace(found[-1][0], text=f"{found[-1][0].text} {text}"), found[-1][1])

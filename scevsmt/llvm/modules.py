@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from ..ir.debug_info import without_debug_info
+from ..ir.limits import first_excess
 from ..ir.module import Module
 from ..ir.verify import Rejected, parse_and_verify
-from ..source import MAX_NESTING, InputError, decode, read_bytes, split_lines
+from ..source import InputError, decode, read_bytes, split_lines, with_plain_line_ends
 
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _LAYOUT = re.compile(r'^[ \t]*target\s+datalayout\s*=\s*"([^"]*)".*\n?', re.MULTILINE)
@@ -29,15 +29,11 @@ def read_source(path: Path) -> str | bytes:
     data = read_bytes(path)
     if data.startswith(BITCODE_MAGIC):
         return data
-    text = re.sub(r"\r\n?", "\n", decode(data, str(path)))
+    text = with_plain_line_ends(decode(data, str(path)))
     if not text.strip():
         raise InputError("the file is empty", str(path))
-    for line in re.finditer(rf"^.{{{MAX_NESTING},}}", text, re.MULTILINE):
-        brackets = re.findall(r"[][(){}<>]", re.sub(r'"[^"]*"|;.*', "", line[0]))
-        # LLVM's parser recurses on brackets, and would overflow its stack.
-        if max(accumulate(1 if bracket in "[({<" else -1 for bracket in brackets), default=0) > MAX_NESTING:
-            number = text.count("\n", 0, line.start()) + 1
-            raise InputError(f"nested deeper than the limit of {MAX_NESTING} levels", str(path), number)
+    if excess := first_excess(text):
+        raise InputError(excess[1], str(path), excess[0])
     return text
 
 

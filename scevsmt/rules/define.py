@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from ..ir.function import Function
+from ..ir.limits import first_excess
 from ..ir.module import NAME, TOKEN, Module
 from ..ir.reader import read_function
 from ..ir.verify import Rejected, parse_and_verify
@@ -14,7 +16,9 @@ from ..source import Line, Tokens
 _SYMBOLIC_TYPE = re.compile(r'"[^"]*"|[%!][-\w$.]+|(?<![\w@])(i[A-Z][A-Za-z0-9]*\b|i\([^()]*\))(?!:)')
 # LLVM declares intrinsics by itself, and module flags can make it abort on invalid IR.
 _LEFT_OUT = re.compile(r"\s*(declare\b.*@llvm\.|!llvm\.module\.flags)")
-_CALLEE = re.compile(rf"\b(?:call|invoke)\b[^@]*(@{NAME})\s*\(")
+_CALLEE = re.compile(
+    rf"\s*(?:{NAME}:\s*)?(?:%{NAME}\s*=\s*)?(?:\w*tail\s+)?(?:call|invoke)\b[^@]*(@{NAME})\s*\("
+)
 
 
 def read_define(lines: list[Line]) -> Function:
@@ -36,16 +40,23 @@ def instance_of(lines: list[Line], widths: Mapping[str, int]) -> list[Line]:
     return [replace(line, text=_SYMBOLIC_TYPE.sub(instantiate, line.text)) for line in used]
 
 
+# The variants and forms of a rule often share their IR.
+_verify = lru_cache(maxsize=16)(parse_and_verify)
+
+
 def verify_define(lines: list[Line], widths: Mapping[str, int]) -> None:
     used = instance_of(lines, widths)
     texts = [line.text for line in used]
     known = Module(used).entities
-    callees = dict.fromkeys(name for text in texts for name in _CALLEE.findall(text))
+    callees = dict.fromkeys(call[1] for text in texts if (call := _CALLEE.match(text)))
     texts += [
         f"declare void {name}()" for name in callees if name not in known and not name.startswith("@llvm.")
     ]
+    text = "\n".join(texts)
+    if excess := first_excess(text):
+        raise used[min(excess[0], len(used)) - 1].error(excess[1])
     try:
-        parse_and_verify("\n".join(texts))
+        _verify(text)
     except Rejected as rejected:
         written = {line.number: line for line in lines}
         header = next(line for line in lines if line.text.lstrip().startswith("define"))

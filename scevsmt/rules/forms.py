@@ -4,15 +4,17 @@ Each form is plain rule text, so nothing after this step knows of them.
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import product
-from math import prod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 
 from ..scev.expr import COMPARISONS, INFIX
+from ..scev.notation import MAX_LINE_LENGTH, TOO_LONG
 from ..source import InputError, Line, Tokens
 
-MAX_FORMS = 1000
+MAX_FORMS, MAX_FOR_LINES = 1000, 20
+MAX_GROWTH = 10_000
+_TOO_MANY = f"this passes the limit of {MAX_FORMS} forms of one rule"
 SIGNS = ("unsigned", "signed")
 _ORDER_WORDS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 # A word with no sign, and its unsigned and signed readings.
@@ -39,7 +41,7 @@ class _FormLine(Line):
     """A line of one form. Errors point into the line as it was written."""
 
     written: str = ""
-    columns: tuple[int, ...] = ()
+    columns: Sequence[int] = ()
     form: str = ""
 
     def __reduce__(self) -> tuple[type[Line], tuple[object, ...]]:
@@ -50,13 +52,22 @@ class _FormLine(Line):
         return Line(self.written, self.file, self.number).error(f"{cause} (in {self.form})", column)
 
     def rewritten(self, pattern: re.Pattern[str], spell: Callable[[str], str], count: int = 0) -> "_FormLine":
-        text, columns = self.text, self.columns
-        for match in reversed(list(pattern.finditer(text))[: count or None]):
+        pieces, columns, done, growth = [], list[int](), 0, len(self.text) - len(self.written)
+        for match in islice(pattern.finditer(self.text), count or None):
             new, (start, end) = spell(match[0]), match.span()
             if new != match[0]:
-                text = text[:start] + new + text[end:]
-                columns = columns[:start] + (columns[start],) * len(new) + columns[end:]
-        return _FormLine(text, self.file, self.number, self.written, columns, self.form)
+                if (growth := growth + len(new) - (end - start)) > MAX_GROWTH:
+                    raise self.error(
+                        f"the values add more than the limit of {MAX_GROWTH} characters to this line"
+                    )
+                pieces += [self.text[done:start], new]
+                columns += [*self.columns[done:start], *[self.columns[start]] * len(new)]
+                done = end
+        if not pieces:
+            return self
+        return replace(
+            self, text="".join([*pieces, self.text[done:]]), columns=(*columns, *self.columns[done:])
+        )
 
 
 @dataclass(frozen=True)
@@ -65,28 +76,36 @@ class _Choice:
     values: dict[str, str] = field(default_factory=dict)
 
 
-def forms_of(name: str, lines: list[Line]) -> dict[str, list[Line]]:
-    """The lines of each form, by its name: the rule's, then one label for each `for` line."""
-    headers = [line for line in lines if line.text.split()[0] == "for"]
-    if not headers:
-        return {name: lines}
-    tables: list[list[_Choice]] = []
-    for header in headers:
-        tables.append(_read_for(header, [choice for table in tables for choice in table]))
-        if prod(map(len, tables)) > MAX_FORMS:
-            raise header.error(f"this passes the limit of {MAX_FORMS} forms of one rule")
-    labels = [choice.label for table in tables for choice in table]
-    body = [(line, _required_labels(line, labels)) for line in lines if line not in headers]
-    forms = {}
-    for choices in product(*tables):
-        chosen = [choice.label for choice in choices]
-        form = ".".join([name, *chosen])
-        forms[form] = [
-            _instantiate(line, choices, form)
-            for line, required in body
-            if not required or not set(required).isdisjoint(chosen)
-        ]
-    return forms
+class Forms:
+    """The `for` lines of a rule. `count` is known before any form is written out."""
+
+    def __init__(self, name: str, lines: list[Line]) -> None:
+        self._name, self._lines, self.count = name, lines, 1
+        self._tables: list[list[_Choice]] = []
+        for header in filter(_is_for, lines):
+            if len(self._tables) == MAX_FOR_LINES:
+                raise header.error(f"this passes the limit of {MAX_FOR_LINES} `for` lines in one rule")
+            self._tables.append(_read_for(header, [choice for table in self._tables for choice in table]))
+            self.count *= len(self._tables[-1])
+            if self.count > MAX_FORMS:
+                raise header.error(_TOO_MANY)
+
+    def __iter__(self) -> Iterator[tuple[str, list[Line]]]:
+        """The name and lines of each form. Its name is the rule's, then one label for each `for` line."""
+        if not self._tables:
+            yield self._name, self._lines
+            return
+        labels = [choice.label for table in self._tables for choice in table]
+        body = [(line, _required_labels(line, labels)) for line in self._lines if not _is_for(line)]
+        for choices in product(*self._tables):
+            chosen = [choice.label for choice in choices]
+            form = ".".join([self._name, *chosen])
+            kept = [line for line, required in body if not required or not set(required).isdisjoint(chosen)]
+            yield form, [_instantiate(line, choices, form) for line in kept]
+
+
+def _is_for(line: Line) -> bool:
+    return line.text.split(None, 1)[0] == "for"
 
 
 def _required_labels(line: Line, known: list[str]) -> list[str]:
@@ -104,14 +123,14 @@ def _required_labels(line: Line, known: list[str]) -> list[str]:
 
 
 def _instantiate(line: Line, choices: tuple[_Choice, ...], form: str) -> Line:
-    result = _FormLine(
-        line.text, line.file, line.number, line.text, tuple(range(1, len(line.text) + 2)), form
-    )
+    result = _FormLine(line.text, line.file, line.number, line.text, range(1, len(line.text) + 2), form)
     if line.text.split()[0] == "if":
         result = result.rewritten(_CONDITIONAL, lambda _: "", 1)
     # A later `for` may use an earlier one's variables.
     for choice in reversed(choices):
         result = result.rewritten(_VARIABLE, lambda word: choice.values.get(word, word))  # noqa: B023
+    if not result.text.strip():
+        raise line.error("expected a line of the rule, such as an `assume`")
     if result.text.split()[0] in ("about", "source", "where"):
         return result
     result = result.rewritten(_ICMP_OPERATOR, lambda word: _OPERATOR_NAMES.get(word, word))
@@ -121,12 +140,14 @@ def _instantiate(line: Line, choices: tuple[_Choice, ...], form: str) -> Line:
 
 
 def _read_for(line: Line, earlier: list[_Choice]) -> list[_Choice]:
+    if len(line.text) > MAX_LINE_LENGTH:
+        raise line.error(TOO_LONG)
     tokens = Tokens(line, _FOR_TOKEN)
     tokens.next()
     has_signs = tokens.peek() in SIGNS
     if has_signs and any(not choice.values for choice in earlier):
         tokens.fail("an earlier `for` already gives this rule its signs")
-    names = [] if has_signs else _read_variables(tokens, [name for each in earlier for name in each.values])
+    names = [] if has_signs else _read_variables(tokens, {name for each in earlier for name in each.values})
     if len(names) == 1 and tokens.peek() in _SETS:
         operators = _SETS[tokens.next()]
         tokens.expect_end()
@@ -138,19 +159,21 @@ def _read_for(line: Line, earlier: list[_Choice]) -> list[_Choice]:
         if not re.fullmatch(r"\w[-\w]*", choice.label) or choice.label in [each.label for each in choices]:
             tokens.fail("this needs a label of its own, as in `down: -1`", start)
         choices.append(choice)
+        if len(choices) > MAX_FORMS:
+            raise line.error(_TOO_MANY)
     tokens.expect_end()
     return choices
 
 
-def _read_variables(tokens: Tokens, taken: list[str]) -> list[str]:
+def _read_variables(tokens: Tokens, taken: set[str]) -> list[str]:
     is_tuple = tokens.take("(")
-    names: list[str] = []
+    names: dict[str, None] = {}
     while not names or (is_tuple and tokens.expect(",", ")") == ","):
-        if tokens.peek() in (*taken, *names):
+        if tokens.peek() in taken or tokens.peek() in names:
             tokens.fail(f"{tokens.peek()} is already defined")
-        names.append(tokens.name("`unsigned, signed`, or a variable such as `$p`", "$"))
+        names[tokens.name("`unsigned, signed`, or a variable such as `$p`", "$")] = None
     tokens.expect("in")
-    return names
+    return list(names)
 
 
 def _read_choice(tokens: Tokens, names: list[str]) -> _Choice:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from ..source import InputError, Line, split_lines, without_comment
-from .forms import forms_of
+from .forms import Forms
 
+MAX_RULE_TEXT, MAX_LINES, MAX_RULES = 16 << 20, 500_000, 50_000
 _ABOUT = re.compile(r"\s*(if\s[^:]*:\s*)?about\s")
 IR_ENTITY = re.compile(r"\s*(declare\b|attributes\b|target\b|[%@!$]\S+\s*=)")
 
@@ -22,13 +23,40 @@ class RuleText:
 
 def outline(text: str, file: str) -> list[RuleText]:
     """Each form of each rule. The forms of one rule share its `header`."""
-    forms: dict[str, RuleText] = {}
-    for rule in _written_rules(text, file):
-        for name, lines in forms_of(rule.name, rule.lines).items():
-            if name in forms:
-                raise rule.header.error(_taken(forms[name]))
-            forms[name] = RuleText(name, rule.header, lines, rule.shared)
-    return list(forms.values())
+    if len(text) > MAX_RULE_TEXT:
+        raise InputError(f"larger than the limit of {MAX_RULE_TEXT >> 20} MiB for rules", file)
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(f"longer than the limit of {MAX_LINES} lines for rules", file)
+    written = [(rule, Forms(rule.name, rule.lines)) for rule in _written_rules(text, file)]
+    # Before any is written out, since that takes time.
+    count = lines = size = 0
+    for rule, forms in written:
+        count, lines = count + forms.count, lines + forms.count * len(rule.lines)
+        size += forms.count * _size(rule.lines)
+        _require_room(rule.header, count, lines, size)
+    found: dict[str, RuleText] = {}
+    for rule, forms in written:
+        for name, own in forms:
+            if name in found:
+                raise rule.header.error(_taken(found[name]))
+            found[name] = RuleText(name, rule.header, own, rule.shared)
+            size += _size(own) - _size(rule.lines)
+            _require_room(rule.header, count, lines, size)
+    return list(found.values())
+
+
+def _size(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _require_room(header: Line, rules: int, lines: int, size: int) -> None:
+    for amount, limit, spelled in (
+        (rules, MAX_RULES, f"{MAX_RULES} rules"),
+        (lines, MAX_LINES, f"{MAX_LINES} lines"),
+        (size, MAX_RULE_TEXT, f"{MAX_RULE_TEXT >> 20} MiB"),
+    ):
+        if amount > limit:
+            raise header.error(f"with each form written out, the file passes the limit of {spelled}")
 
 
 def _taken(rule: RuleText) -> str:

@@ -1,9 +1,19 @@
 """From a rule's draft to a problem and its claims: the function, the widths, and the checks on both."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from ..ir.function import VSCALE, Function, Instruction, Promises
-from ..ir.widths import Width, add_widths, named, names_in, resolve, type_name
+from ..ir.widths import (
+    MAX_WIDTH_NAMES,
+    TOO_MANY_WIDTHS,
+    Width,
+    add_widths,
+    named,
+    names_in,
+    resolve,
+    type_name,
+)
 from ..results import Verdict
 from ..scev.claims import Assumption, Claim, Problem, classify
 from ..scev.expr import Expr, fail_at
@@ -11,10 +21,10 @@ from ..scev.scope import Scopes
 from ..scev.typing import Typer
 from ..scev.width_cases import WidthCase, is_natural, width_cases
 from ..semantics.probes import probes_of
-from ..source import Line
+from ..source import TOO_DEEP, Line, deep_recursion
 from .define import read_define, verify_define
 from .outline import RuleText
-from .skeleton import Exit, add_open_loops, build_function
+from .skeleton import Exit, add_open_loops, build_function, parts_of
 from .statements import Draft, after_keyword, read_draft
 
 _NON_ZERO = Promises(noundef=True, ranges=(((1, 0),),))
@@ -33,6 +43,14 @@ class Rule:
 
 
 def read_rule(text: RuleText) -> Rule:
+    try:
+        with deep_recursion():
+            return _read_rule(text)
+    except RecursionError:
+        raise text.header.error(f"rule {text.name} is {TOO_DEEP}") from None
+
+
+def _read_rule(text: RuleText) -> Rule:
     draft = read_draft(text)
     if not draft.claims:
         raise text.header.error(f"rule {text.name} has no `claim` line")
@@ -41,10 +59,9 @@ def read_rule(text: RuleText) -> Rule:
     conditions = [each for each in function.instructions() if each.op == "condition"]
     exprs += [each.detail for each in conditions]
     typer = _typer(function, exprs, draft)
-    for binding in draft.bindings.values():
-        for part in binding.walk():
-            if part.op == "name":
-                typer.natural_width(part)
+    for part in parts_of(draft.bindings.values()):
+        if part.op == "name":
+            typer.natural_width(part)
     assumptions = [Assumption(typer(statement), after_keyword(line)) for line, statement in draft.assumptions]
     for each in conditions:
         # A pasted exit test brings its recurrences' flags, as assumptions.
@@ -102,12 +119,13 @@ def _function(text: RuleText, draft: Draft) -> Function:
         statement
         for _, statement in sorted(draft.assumptions + draft.claims, key=lambda item: item[0].number)
     ]
-    for part in [part for expr in exprs for part in expr.walk() if part.op in ("count", "multiple")]:
-        named_loops = {each.data for expr in exprs for each in expr.walk() if each.op in ("rec", "iteration")}
-        if part.data[0] not in named_loops | {loop.name for loop in loops}:
+    parts = parts_of(exprs)
+    known = {part.data for part in parts if part.op in ("rec", "iteration")} | {loop.name for loop in loops}
+    for part in parts:
+        if part.op in ("count", "multiple") and part.data[0] not in known:
             fail_at(part, f"{part.data[0]} is not a loop of this rule")
     arguments = list(draft.arguments.values())
-    if any(part.op == "vscale" for expr in exprs for part in expr.walk()):
+    if any(part.op == "vscale" for part in parts):
         arguments.append(Instruction("argument", VSCALE, 64, promises=_NON_ZERO))
     return build_function(text.name, arguments, add_open_loops(draft.loops, exprs))
 
@@ -126,7 +144,7 @@ def _about_instruction(statement: Expr, scopes: Scopes) -> Expr:
 
 def _typer(function: Function, exprs: list[Expr], draft: Draft) -> Typer:
     """An expression of literals takes the width that its recurrence has elsewhere, or the rule's only one."""
-    parts = [part for expr in exprs for part in expr.walk()]
+    parts = parts_of(exprs)
 
     def fallback(expr: Expr) -> Width:
         spelled = {part.without_flags() for part in expr.walk() if part.op == "rec"}
@@ -162,9 +180,11 @@ def _typer(function: Function, exprs: list[Expr], draft: Draft) -> Typer:
 
 
 def _width_names(function: Function, statements: list[Expr], draft: Draft) -> tuple[str, ...]:
-    parts = [part for statement in statements for part in statement.walk()]
+    parts = parts_of(statements)
     widths = [*function.widths(), *[part.width for part in parts]]
     names = dict.fromkeys(name for width in widths if width is not None for name in names_in(width))
+    if len(names) > MAX_WIDTH_NAMES:
+        raise draft.claims[0][0].error(TOO_MANY_WIDTHS)
     for part in parts:
         if part.op == "width" and str(part.data) not in names:
             fail_at(part, f"expected an expression, found `{part.data}`, which is not a width of this rule")
@@ -185,6 +205,7 @@ def _check_widths(problem: Problem, statements: list[Expr], text: RuleText, draf
     if not samples:
         raise draft.where[0].error("no width meets this")
 
+    @cache
     def problem_with(op: str, width: Width, source: Width | None) -> str | None:
         wide, narrow = (source, width) if op == "trunc" else (width, source)
         for high, low in [(width, 0)] + [(wide, narrow)] * (op in ("zext", "sext", "trunc")):
@@ -196,7 +217,7 @@ def _check_widths(problem: Problem, statements: list[Expr], text: RuleText, draf
                 return f"this needs `where {high} > {low}`"
         return None
 
-    for part in [part for statement in statements for part in statement.walk() if part.width is not None]:
+    for part in [part for part in parts_of(statements) if part.width is not None]:
         if cause := problem_with(part.op, part.known_width, part.args[0].width if part.args else None):
             fail_at(part, cause)
     lines: dict[int, Line] = {line.number: line for line in text.lines}

@@ -1,11 +1,13 @@
 """The function that a rule's `forall` and `loop` lines describe."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..ir.function import Block, Function, Instruction, Operand
-from ..scev.expr import Expr
+from ..scev.expr import Expr, fail_at
 
 CALLEE = "the call"
+MAX_LOOPS = 100
 
 
 @dataclass
@@ -28,17 +30,24 @@ class LoopBlock:
         return [self, *[loop for step in self.steps if isinstance(step, LoopBlock) for loop in step.nested()]]
 
 
+def parts_of(exprs: Iterable[Expr]) -> list[Expr]:
+    """Each distinct subexpression. What `let` shares among them is walked once."""
+    return Expr("all", tuple(exprs)).walk()[:-1]
+
+
 def add_open_loops(declared: list[LoopBlock], exprs: list[Expr]) -> list[LoopBlock]:
     """Add the loops that are only named. They nest, and hold the declared loops, unless their
     recurrences start from a declared loop's: then they lie inside that one."""
     known = {loop.name: loop for top in declared for loop in top.nested()}
     needs: dict[str, list[str]] = {}
-    for part in [part for expr in exprs for part in expr.walk()]:
+    for part in parts_of(exprs):
         name = part.data if part.op in ("rec", "iteration") else None
         name = part.data[0] if part.op in ("count", "multiple") else name
         name = part.data[1] if part.op == "at" and part.data[0] != "block" else name
         if name is not None and name not in known:
             needs.setdefault(name, [])
+            if len(needs) + len(known) > MAX_LOOPS:
+                fail_at(part, f"this passes the limit of {MAX_LOOPS} loops in one rule")
             needs[name] += [inner.data for inner in part.walk() if inner.op == "rec" and part.op == "rec"]
     ordered: list[str] = []
 

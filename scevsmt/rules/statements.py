@@ -1,6 +1,7 @@
 """Read the lines of one rule into a draft: what it says, with no widths or function yet."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -10,12 +11,14 @@ from ..ir.widths import add_widths, read_integer_type, read_width
 from ..results import Verdict
 from ..scev.claims import Constraint
 from ..scev.expr import Expr
-from ..scev.notation import Notation
-from ..source import MAX_WIDTH, Line, Tokens
+from ..scev.notation import MAX_NODES, TOO_LARGE, Notation
+from ..source import MAX_NESTING, MAX_WIDTH, TOO_DEEP, Line, Tokens, deep_recursion
 from .outline import IR_ENTITY, RuleText
-from .skeleton import Exit, LoopBlock
+from .skeleton import MAX_LOOPS, Exit, LoopBlock
 
-MAX_EXPRESSION_SIZE = 20_000
+MAX_STATEMENTS, MAX_VARIABLES, MAX_CONSTRAINTS, MAX_EXITS = 5000, 1000, 100, 1000
+# What stands around an expression, as in `on entry %L: not A == B + (...)`.
+_LEVELS_OF_A_STATEMENT = 8
 _ORDERS = {">=": (1, 0), ">": (1, -1), "<=": (-1, 0), "<": (-1, -1)}
 
 
@@ -45,16 +48,9 @@ def _indent(line: Line) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _size(expr: Expr) -> int:
-    """The size as a tree, which `let` can make far larger than the text."""
-    sizes: dict[Expr, int] = {}
-    for part in expr.walk():
-        sizes[part] = 1 + sum(sizes[arg] for arg in part.args)
-    return sizes[expr]
-
-
 def read_draft(text: RuleText) -> Draft:
-    return _DraftReader(text).read()
+    with deep_recursion():
+        return _DraftReader(text).read()
 
 
 class _DraftReader:
@@ -63,20 +59,28 @@ class _DraftReader:
         self._lines: Iterator[Line] = iter(text.lines)
         self._open_loops: list[tuple[int, LoopBlock]] = []
         self._labels: set[str] = set()
+        self._measures: dict[Expr, tuple[int, int]] = {}
+        self._counts: Counter[str] = Counter()
+
+    def _count(self, what: str, limit: int, more: int = 1) -> None:
+        self._counts[what] += more
+        if self._counts[what] > limit:
+            raise self._line.error(f"this passes the limit of {limit} {what} in one rule")
 
     def read(self) -> Draft:
         draft = self._draft
         for line in self._lines:
-            self._line, self._notation = line, Notation(line, draft.bindings)
-            tokens = self._notation.tokens
-            keyword = tokens.peek()
             if IR_ENTITY.match(line.text):
                 draft.ir.append(line)
                 continue
+            self._line, self._notation = line, Notation(line, draft.bindings)
+            self._count("statements", MAX_STATEMENTS)
+            tokens = self._notation.tokens
+            keyword = tokens.peek()
             if keyword == "if":
                 tokens.fail("`if` picks among the forms of a rule, and this rule has no `for` line")
             if keyword not in _KEYWORDS:
-                close = get_close_matches(keyword, _KEYWORDS, 1)
+                close = get_close_matches(keyword[:40], _KEYWORDS, 1)
                 hint = f"`{close[0]}`" if close else "a keyword, such as `forall`, `assume` or `claim`"
                 tokens.expected(hint)
             if keyword in ("expect", "source", "widths", "define") and keyword in draft.first_use:
@@ -111,10 +115,16 @@ class _DraftReader:
         return tokens.name(what)
 
     def _forall(self, tokens: Tokens) -> None:
+        self._variables(tokens)
+        while tokens.take(","):
+            self._variables(tokens)
+
+    def _variables(self, tokens: Tokens) -> None:
         names: list[str] = []
         while not names or tokens.take(","):
             if tokens.peek() in names:
                 tokens.fail(f"{tokens.peek()} is already defined")
+            self._count("variables", MAX_VARIABLES)
             names.append(self._new_name(tokens, "a variable, such as `%x`"))
         tokens.expect(",", ":")
         width = read_integer_type(tokens)
@@ -123,14 +133,13 @@ class _DraftReader:
             self._draft.arguments[name] = Instruction(
                 "argument", name, width, promises=promises, line=self._line.number
             )
-        if tokens.take(","):
-            self._forall(tokens)
 
     def _where(self, tokens: Tokens) -> None:
         self._draft.where.append(self._line)
         left = read_width(tokens)
         while True:
             relation = tokens.expect(*_ORDERS, "==", "!=")
+            self._count("constraints on widths", MAX_CONSTRAINTS)
             right = read_width(tokens)
             sign, offset = _ORDERS.get(relation, (1, 0))
             difference = add_widths(offset, add_widths(left, right, -1), sign)
@@ -148,14 +157,24 @@ class _DraftReader:
                 tokens.fail(
                     f"expected widths from 1 up to the limit of {MAX_WIDTH} bits, lowest first", start
                 )
+            self._count("listed widths", MAX_WIDTH, high + 1 - low)
             widths += range(low, high + 1)
         self._draft.listed_widths = widths
 
+    def _measure(self, expr: Expr) -> tuple[int, int]:
+        """The size and depth as a tree, which `let` can make far larger than the text."""
+        if not expr.args:
+            return 1, 0
+        if expr not in self._measures:
+            sizes, depths = zip(*[self._measure(arg) for arg in expr.args])
+            self._measures[expr] = 1 + sum(sizes), 1 + max(depths)
+        return self._measures[expr]
+
     def _checked(self, expr: Expr) -> Expr:
-        if _size(expr) > MAX_EXPRESSION_SIZE:
-            raise self._line.error(
-                f"with each `let` written out, this passes the limit of {MAX_EXPRESSION_SIZE} nodes"
-            )
+        size, depth = self._measure(expr)
+        if size > MAX_NODES or depth > MAX_NESTING + _LEVELS_OF_A_STATEMENT:
+            cause = TOO_LARGE if size > MAX_NODES else f"this is {TOO_DEEP}"
+            raise self._line.error(f"with each `let` written out, {cause}" if self._draft.bindings else cause)
         return expr
 
     def _let(self, tokens: Tokens) -> None:
@@ -182,6 +201,7 @@ class _DraftReader:
         return self._open_loops[-1][1] if self._open_loops else None
 
     def _loop(self, tokens: Tokens) -> None:
+        self._count("loops", MAX_LOOPS)
         loop = LoopBlock(self._label(tokens, "a loop's name, such as `%L`", []))
         loop.must_progress = bool(tokens.peek() and tokens.expect("mustprogress"))
         outer = self._enclosing(0)
@@ -202,6 +222,7 @@ class _DraftReader:
 
     def _exit(self, tokens: Tokens) -> None:
         loop = self._body()
+        self._count("exits", MAX_EXITS)
         own = [step.name for step in loop.steps if isinstance(step, Exit)]
         name = self._label(tokens, "the exit's name, such as `%done`", own)
         leaves_when = tokens.expect("when", "unless") == "when"

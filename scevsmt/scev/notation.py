@@ -51,12 +51,17 @@ _EXTREMES = CHAINING - {"add", "mul"}
 _FUNCTIONS = BIT_COUNTS | {"pow2", "poison", "select", "count", "trips", "exit", "iteration"}
 _FUNCTIONS |= {"abs", "binomial", "samesign", *_EXTREMES}
 _MAX_BINOMIAL = 64
+MAX_NODES, MAX_LINE_LENGTH = 20_000, 1_000_000
+TOO_LONG = f"this line is longer than the limit of {MAX_LINE_LENGTH} characters"
+TOO_LARGE = f"this passes the limit of {MAX_NODES} nodes in one expression"
 
 
 class Notation:
     """A parser over one line. `bindings` are the names that `let` has given."""
 
     def __init__(self, line: Line, bindings: Mapping[str, Expr] | None = None) -> None:
+        if len(line.text) > MAX_LINE_LENGTH:
+            raise line.error(TOO_LONG)
         self.tokens = Tokens(line, NOTATION_TOKEN)
         self._bindings = bindings or {}
         self._mixed_chain: Expr | None = None
@@ -116,13 +121,14 @@ class Notation:
     def _binary(self, least: int) -> Expr:
         tokens = self.tokens
         start, depth = tokens.index, tokens.depth
-        tokens.descend()
         left = self._operand()
         previous = ""
         while (level := _PRECEDENCE.get(token := tokens.items[tokens.index], -1)) >= least:
             if level < _COMPARING:
                 left = self._as_condition(left)
                 tokens.next()
+                if token == "implies":
+                    tokens.descend()
                 left = self._node(
                     CONNECTIVES[token], start, left, self.condition(level + (token != "implies"))
                 )
@@ -132,11 +138,15 @@ class Notation:
                 op, operands = INFIX[token], [self._as_value(left)]
                 while (op in CHAINING or len(operands) < 2) and tokens.take(token):
                     operands.append(self._as_value(self._binary(level + 1)))
+                    if len(operands) > MAX_NODES:
+                        tokens.fail(TOO_LARGE)
                 left = self._node(op, start, *operands)
                 is_mixed = token != previous and level == _PRECEDENCE.get(previous) and not operands[2:]
                 if is_mixed or previous == token == "-":
                     self._mixed_chain = left
-            tokens.descend()
+            # Each further operation puts those before it a level down.
+            if previous:
+                tokens.descend()
             previous = token
         tokens.depth = depth
         return left
@@ -190,14 +200,21 @@ class Notation:
         if token[:1] in ("%", "@") and len(token) > 1:
             tokens.index += 1
             return self._bindings.get(token) or Expr("name", (), token, None, NO_FLAGS, (tokens, start))
+        if token.isdigit() or (token == "-" and tokens.peek(1).isdigit()):
+            return Expr("const", (), tokens.number(), None, NO_FLAGS, (tokens, start))
+        tokens.descend()
+        nested = self._nested(start, token)
+        tokens.depth -= 1
+        return nested
+
+    def _nested(self, start: int, token: str) -> Expr:
+        tokens = self.tokens
         if token == "(":
             tokens.index += 1
             inner = self._cast() if tokens.peek() in CASTS and tokens.peek(1) != "(" else self._binary(0)
             if not tokens.take(")"):
                 tokens.expected("an operator or `)`")
             return self._with_flags(inner) if tokens.peek()[:1] == "<" else inner
-        if token.isdigit() or (token == "-" and tokens.peek(1).isdigit()):
-            return Expr("const", (), tokens.number(), None, NO_FLAGS, (tokens, start))
         if tokens.take("{"):
             return self._recurrence(start)
         if tokens.take("not"):
