@@ -47,11 +47,12 @@ class Output:
                 report.errors.append(error)
         return style
 
-    def write(self, report: Report, view: Callable[..., str] | None = None) -> None:
-        """Write the report to stdout, and its diagnostics to stderr. `view` takes the place of `render`."""
+    def write(self, report: Report, view: Callable[..., str] | None = None, did_work: bool = False) -> None:
+        """Write the report to stdout, and its diagnostics to stderr. `view` takes the place of `render`.
+        After an error, text with no results is written only if the command `did_work`."""
         report.invocation = report.invocation or ["scevsmt", *sys.argv[1:]]
         style = self._style(report)
-        if report.results or self.format != "text" or not report.errors:
+        if report.results or did_work or self.format != "text" or not report.errors:
             write_output((view or partial(render, report))(self.format, **style))
         complain_of(report)
 
