@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import factorial, gcd, inf
 
 from ..terms.term import ONE, Term
-from .polynomials import combine, divides, exponent_of, linear_part, poly_of
+from .polynomials import combine, divides, exponent_of, line_of, poly_of
 
 # The ends are integers, or infinite. Integers are never mixed with floats, which would round them.
 Interval = tuple[int | float, int | float]
@@ -36,12 +36,23 @@ def product(a: Interval, b: Interval) -> Interval:
 
 
 def shifted(interval: Interval, scale: int, offset: int) -> Interval:
-    low, high = interval if scale >= 0 else interval[::-1]
-    return _add(_times(low, scale), offset), _add(_times(high, scale), offset)
+    low, high = interval
+    if scale <= 0:
+        if scale == 0:
+            return offset, offset
+        low, high, scale = -high, -low, -scale
+    return (
+        low if type(low) is float else low * scale + offset,
+        high if type(high) is float else high * scale + offset,
+    )
+
+
+def added(a: Interval, b: Interval) -> Interval:
+    return _add(a[0], b[0]), _add(a[1], b[1])
 
 
 def meet(a: Interval, b: Interval) -> Interval:
-    return max(a[0], b[0]), min(a[1], b[1])
+    return a[0] if a[0] > b[0] else b[0], a[1] if a[1] < b[1] else b[1]
 
 
 def is_bounded(interval: Interval) -> bool:
@@ -68,11 +79,11 @@ class Intervals:
     def of(self, term: Term) -> Interval:
         interval = self._known.get(term)
         if interval is None:
-            interval = self._derive(term)
+            interval = self.derive(term)
             if term in self._assumed:
                 interval = meet(interval, self._assumed[term])
             elif self._assumed and term.op == "sum":
-                scale, line, offset = linear_part(poly_of(term))
+                scale, line, offset = line_of(term)
                 if line in self._assumed:
                     interval = meet(interval, shifted(self._assumed[line], scale, offset))
             if term.op == "var" and term in self._strides:
@@ -80,6 +91,10 @@ class Intervals:
                 interval = -_times(_floor(-interval[0], step), step), _times(_floor(interval[1], step), step)
             self._known[term] = interval
         return interval
+
+    def forget(self) -> None:
+        """More has been assumed."""
+        self._known.clear()
 
     def stride(self, term: Term) -> int:
         """A number that divides every value of the term; 0 if the term is 0."""
@@ -107,7 +122,8 @@ class Intervals:
                 return max(low_bits) if term.op == "bitand" else gcd(*low_bits)
         return 1
 
-    def _derive(self, term: Term) -> Interval:
+    def derive(self, term: Term) -> Interval:
+        """The bounds that follow from the operands', leaving out what is assumed of the term itself."""
         op, args = term.op, term.args
         if op == "const":
             return term.data, term.data
@@ -123,9 +139,11 @@ class Intervals:
         match op:
             case "sum":
                 low = high = 0
-                for part, coefficient in zip(parts, term.data):
-                    a, b = shifted(part, coefficient, 0)
-                    low, high = _add(low, a), _add(high, b)
+                for (a, b), c in zip(parts, term.data):
+                    if c < 0:
+                        a, b = b, a
+                    low = -inf if type(low) is float or type(a) is float else low + a * c
+                    high = inf if type(high) is float or type(b) is float else high + b * c
                 return low, high
             case "product":
                 for part in parts[1:]:

@@ -20,6 +20,7 @@ from ..terms.term import (
     apply,
     choose,
     const,
+    ite,
     node,
     serial_of,
     truth,
@@ -36,7 +37,7 @@ from .polynomials import (
     factors,
     halved,
     in_binomial_basis,
-    linear_part,
+    line_of,
     poly_of,
     single,
     term_of,
@@ -152,7 +153,11 @@ class Normaliser:
         return total
 
     def _compare(self, op: str, left: Term, right: Term) -> Term:
-        scale, line, offset = linear_part(add_into(poly_of(right), poly_of(left), -1))
+        if left.op == "const":
+            scale, line, offset = line_of(right)
+            offset -= left.data
+        else:
+            scale, line, offset = line_of(combine(right, left, -1))
         if scale == 0:
             return truth(offset >= 0 if op == "le" else offset == 0)
         if op == "le":
@@ -174,14 +179,41 @@ class Normaliser:
             return truth(low >= bound)
         if line.op == "ite" and line.args[1].op == line.args[2].op == "const":
             return line.args[0] if line.args[1].data >= bound else ~line.args[0]
+        if (low, high) == (0, 1) and line.op in ("ite", "min", "max"):
+            return self._is_set(line)
         return node("le", (const(bound), line))
+
+    def _is_set(self, bit: Term) -> Term:
+        """A bit that joins other bits, as a condition, so that its parts can become literals."""
+        if bit.op == "ite":
+            return self(ite(bit.args[0], bit.args[1] >= 1, bit.args[2] >= 1))
+        return self((all_of if bit.op == "min" else any_of)(arg >= 1 for arg in bit.args))
 
     def _choice(self, condition: Term, then: Term, otherwise: Term) -> Term:
         if then is otherwise:
             return then
         if condition.op == "not":
             condition, then, otherwise = condition.args[0], otherwise, then
+        if condition.op == "le" and (extreme := self._as_extreme(condition, then, otherwise)) is not None:
+            return extreme
         return node("ite", (condition, then, otherwise))
+
+    def _as_extreme(self, test: Term, then: Term, otherwise: Term) -> Term | None:
+        """A choice that compares its own arms, as they are or as signed, is their minimum or maximum."""
+        bound, line = test.args
+        if then.op == otherwise.op == "const":
+            return None
+        for modulus in (None, *[atom.args[1] for atom in poly_of(line) if atom.op == "smod"][:1]):
+            arms = [then, otherwise]
+            if modulus is not None:
+                if not all(self.intervals.within(arm, modulus, False) for arm in arms):
+                    return None
+                arms = [self.residue("smod", arm, modulus) for arm in arms]
+            scale, gap, offset = line_of(combine(arms[0], arms[1], -1))
+            if gap is line and abs(scale) == 1 and bound.data + scale * offset in (0, 1):
+                extreme = self._extreme("max" if scale == 1 else "min", arms)
+                return extreme if modulus is None else self.residue("mod", extreme, modulus)
+        return None
 
     def _fits(self, op: str, exact: Term, modulus: Term) -> Term:
         if self.intervals.within(exact, modulus, op == "sfits"):
@@ -250,11 +282,23 @@ class Normaliser:
                 return self._quotient(reduced, const(divisor.data // common))
             if divisor is ONE:
                 return dividend
+            if (inner := self._scaled_residue(dividend, divisor.data)) is not None:
+                return inner
             if dividend.op == "div" and dividend.args[1].op == "const" and dividend.args[1].data > 0:
                 return self._quotient(dividend.args[0], const(dividend.args[1].data * divisor.data))
         atom = node("div", (dividend, divisor))
         low, high = self.intervals.of(atom)
         return const(int(low)) if low == high else atom
+
+    def _scaled_residue(self, residue: Term, scale: int) -> Term | None:
+        """`residue / scale` where that is exact, as when a shift to the left is undone."""
+        if residue.op not in ("mod", "smod") or residue.args[1].op != "const":
+            return None
+        poly, modulus = poly_of(residue.args[0]), residue.args[1].data
+        if modulus <= scale or gcd(modulus, *poly.values()) % scale:
+            return None
+        reduced = term_of({monomial: c // scale for monomial, c in poly.items()})
+        return self.residue(residue.op, reduced, const(modulus // scale))
 
     def _extreme(self, op: str, args: list[Term]) -> Term:
         flat = {part: None for arg in args for part in (arg.args if arg.op == op else (arg,))}

@@ -50,6 +50,10 @@ def factors(monomial: Term) -> tuple[Term, ...]:
     return () if monomial is ONE else (monomial,)
 
 
+def has_product(term: Term) -> bool:
+    return any(monomial.op == "product" for monomial in (term.args if term.op == "sum" else (term,)))
+
+
 def monomial_of(atoms: Iterable[Term]) -> Term:
     ordered = sorted(atoms, key=serial_of)
     if len(ordered) > 1:
@@ -119,6 +123,13 @@ def linear_part(poly: Poly) -> tuple[int, Term, int]:
     if rest[min(rest, key=serial_of)] < 0:
         scale = -scale
     return scale, term_of({monomial: c // scale for monomial, c in rest.items()}), poly.get(ONE, 0)
+
+
+def line_of(term: Term) -> tuple[int, Term, int]:
+    """`linear_part` of a normal term, which keeps it."""
+    if term.line is None:
+        term.line = linear_part(poly_of(term))
+    return term.line
 
 
 def single(term: Term) -> tuple[int, Term] | None:

@@ -33,12 +33,13 @@ class Term:
     """Equal terms are one object, so `is` compares them. `data` is a constant's value, a
     variable's `Domain` or a sum's coefficients."""
 
-    __slots__ = ("args", "data", "free", "op", "serial")
+    __slots__ = ("args", "data", "free", "line", "op", "serial")
 
     def __init__(self, op: str, args: tuple["Term", ...], data: Any) -> None:
         self.op, self.args, self.data = op, args, data
         self.serial = next(_serials)
         self.free: frozenset[Term] | None = None
+        self.line: tuple[int, Term, int] | None = None
 
     def __add__(self, other: "Term | int") -> "Term":
         return weighted_sum((self, lift(other)), (1, 1))
