@@ -30,6 +30,7 @@ OPT_SECONDS = 10.0
 MIN_WIDTH, MAX_WIDTH = 2, 1024
 GENERATED_BATCH, MUTATED_BATCH = 1000, 50
 REDUCTION_SECONDS = 60.0
+MAX_NOTES = 10
 # Tasks are told to end this long before the hunt does, so that their outcomes arrive in time.
 MARGIN_SECONDS = 0.7
 _PROBE = "define void @f() {\n  ret void\n}\n"
@@ -139,6 +140,7 @@ class _Campaign:
     def _enter(self, start: int) -> None:
         batch, screened = self._arrived.pop(start)
         self._ledger.add_batch(screened)
+        self._report.notes += screened.notes[: max(MAX_NOTES - len(self._report.notes), 0)]
         done = screened.tally.functions + screened.tally.skipped
         self._ledger.next_index = batch.indices.stop if screened.is_whole else start + done
 

@@ -15,7 +15,7 @@ FLAGS = {
 }
 BINARY = (*FLAGS, "urem", "srem", "and", "or", "xor")
 # The first release that reads each of these.
-_SINCE = {"disjoint": 18, "nneg": 18, "trunc": 19, "range": 19, "nusw": 19, "samesign": 20, "ptr": 15}
+_SINCE = {"disjoint": 18, "nneg": 18, "trunc": 19, "range": 19, "nusw": 19, "samesign": 20, "ptr": 15, "noundef": 11}
 _EXTREMES = ("umin", "umax", "smin", "smax")
 _OVERFLOWS = ("uadd", "sadd", "usub", "ssub", "umul", "smul")
 _OPERATIONS = ("binary",) * 5 + ("linear", "linear", "casts", "casts", "extreme", "abs", "select", "overflow")
@@ -40,17 +40,21 @@ def constant(random: Random, width: int) -> int:
 class _Writer:
     """`pool` holds the values of the main type that dominate the place being written."""
 
-    def __init__(self, random: Random, width: int, release: int) -> None:
+    def __init__(self, random: Random, width: int, release: int, is_observed: bool) -> None:
+        self.is_observed = is_observed
         self.random, self.width, self.release, self.type = random, width, release, f"i{width}"
         self.lines: list[str] = []
         self.declarations: dict[str, None] = {}
         self.block, self.serial = "entry", 0
         self.pool: list[str] = []
         self.pointer = "ptr" if release >= _SINCE["ptr"] else "i8*"
+        self.noundef = " noundef" * (release >= _SINCE["noundef"])
         self.has_pointer = self.chance(0.03)
         self.flag_rate = self.pick((0.2, 0.6, 0.9))
         self.busy = self.pick((0.0, 0.1, 0.25, 0.5))
         self.call_rate = self.pick((0, 0, 0, 0.6))
+        self.use_rate = self.pick((0, 0, 0.3, 0.6) if is_observed else (0, 0, 0, 0, 0.5))
+        self.nest_rate, self.compound_rate = self.pick((0, 0, 0, 0, 0.4)), self.pick((0.04, 0.04, 0.04, 0.5))
         self.operations = [self.pick(_OPERATIONS) for _ in range(2)]
         # As in real code, the flags, tests and strides of one function mostly agree.
         self.sign, self.rises = self.pick(("s", "u")), self.chance(0.55)
@@ -153,6 +157,7 @@ class _Writer:
     def compute(self) -> None:
         while self.chance(self.busy):
             self.pool.append(self.operation(self.value()))
+        self.use()
 
     def address(self, index: str) -> str:
         flags = self.flag("inbounds") or self.flag("nuw", "nusw", feature="nusw")
@@ -174,7 +179,7 @@ class _Writer:
         flag = self.flag("samesign", feature="samesign") if self.chance(0.1) else ""
         return self.emit(f"icmp{flag} {predicate} {kind} {left}, {right}", "%c")
 
-    def condition(self, moving: Sequence[str], fixed: Sequence[str], stays: bool = True) -> str:
+    def condition(self, moving: Sequence[str], fixed: Sequence[str], stays: bool = True, is_part: bool = False) -> str:
         left = self.pick(moving) if moving else self.value()
         if self.chance(self.busy / 2):
             left = self.operation(left)
@@ -185,11 +190,11 @@ class _Writer:
         test = (
             self.with_overflow(left, right, 1) if self.chance(0.02) else self.comparison(left, right, stays)
         )
-        if self.chance(0.88):
+        if is_part or not self.chance(self.compound_rate):
             return test
         form = self.pick(("and i1 {}, {}", "or i1 {}, {}", "select i1 {}, i1 {}, i1 false"))
         form = "select i1 {}, i1 true, i1 {}" if self.chance(0.25) else form
-        return self.emit(form.format(test, self.condition(moving, fixed, stays)), "%c")
+        return self.emit(form.format(test, self.condition(moving, fixed, stays, self.chance(0.8))), "%c")
 
     def branch(self, condition: str, stay: str, leave: str) -> str:
         first, second = (stay, leave) if self.chance(0.6) else (leave, stay)
@@ -203,7 +208,8 @@ class _Writer:
     def stride(self, fixed: Sequence[str], is_first: bool) -> str:
         if self.chance(0.35):
             return self.operand(fixed)
-        size = 1 if self.chance(0.3) else self.random.randrange(1, 1 << self.width - 1)
+        size = self.pick((1, self.pick((1, 2, 3)), self.random.randrange(1, 1 << self.width - 1)))
+        size = size if self.chance(0.8) else abs(constant(self.random, self.width)) or 1
         self.constants.append(str(size if self.rises == self.chance(0.85 if is_first else 0.4) else -size))
         return self.constants[-1]
 
@@ -220,6 +226,18 @@ class _Writer:
             self.declarations["declare void @may_exit()"] = None
             self.lines.append("  call void @may_exit()")
 
+    def use(self) -> None:
+        """Poison that is passed on is undefined behaviour, which lets LLVM rely on an instruction's flags."""
+        kind = self.type
+        while self.chance(self.use_rate):
+            if self.is_observed and self.chance(0.3):
+                self.declarations[f"@cell.{kind} = global {kind} 0"] = None
+                pointer = "ptr" if self.pointer == "ptr" else f"{kind}*"
+                self.lines.append(f"  store {kind} {self.value()}, {pointer} @cell.{kind}")
+            else:
+                self.declarations[f"declare void @use.{kind}({kind}{self.noundef}) willreturn nounwind"] = None
+                self.lines.append(f"  call void @use.{kind}({kind} {self.value()})")
+
     def diamond(self, fixed: Sequence[str], depth: int) -> None:
         """Code that only some runs reach, and a phi that joins its result."""
         condition, pool = self.condition(self.pool[-3:], fixed), list(self.pool)
@@ -227,17 +245,16 @@ class _Writer:
         side, join = self.fresh("side"), self.fresh("join")
         self.start(side, self.branch(condition, side, join))
         if depth < 2 and self.chance(0.25):
-            self.loop(depth)
+            self.loop(depth, may_lack_exit=True)
         self.call()
         value, end = self.operation(self.value()), self.block
         self.start(join, f"br label %{join}")
         self.pool = [*pool, self.emit(f"phi {self.type} [ {skipped}, %{source} ], [ {value}, %{end} ]")]
 
-    def step(self, phi: str, phis: Sequence[str], fixed: Sequence[str]) -> str:
+    def step(self, phi: str, phis: Sequence[str], fixed: Sequence[str], strides: dict[str, str]) -> str:
         roll = self.random.random()
         if roll < 0.8:
-            op = "add" if roll < 0.74 else "sub"
-            return self.emit(self.arithmetic(op, phi, self.stride(fixed, phi == phis[0])), f"{phi}.next")
+            return self.emit(self.arithmetic("add" if roll < 0.74 else "sub", phi, strides[phi]), f"{phi}.next")
         if roll < 0.85:
             return self.emit(self.arithmetic("add", phi, self.pick(phis)))
         if roll < 0.91:
@@ -247,30 +264,40 @@ class _Writer:
             return self.emit(self.arithmetic("add", self.operation(phi), self.operand(fixed)))
         return self.value()
 
-    def loop(self, depth: int) -> None:
+    def loop(self, depth: int, may_lack_exit: bool = False) -> None:
         fixed, source, header, after = list(self.pool), self.block, self.fresh("loop"), self.fresh("after")
         self.start(header, f"br label %{header}")
         place = len(self.lines)
         phis = [self.fresh("%i") for _ in range(self.pick((1, 1, 1, 2, 2, 3)))]
         starts = [self.operand(fixed, 0.55) for _ in phis]
+        strides = {phi: self.stride(fixed, phi == phis[0]) for phi in phis}
+        if phis[1:] and self.chance(0.25):
+            # LLVM shares what it knows between recurrences that are equal, or a step apart.
+            strides[phis[-1]] = strides[phis[0]]
+            starts[-1] = starts[0] if self.chance(0.6) else starts[-1]
         self.pool += phis
-        early = {phi: self.step(phi, phis, fixed) for phi in phis if self.chance(0.6)}
+        early = {phi: self.step(phi, phis, fixed, strides) for phi in phis if self.chance(0.6)}
         moving = [*phis, *early.values()]
         self.pool += early.values()
-        exits, at_latch = self.pick((1,) * 16 + (2, 2, 2, 3) + (0,) * depth), self.chance(0.6)
+        if depth and fixed and self.chance(0.25):
+            # Such a loop ends at once or never.
+            moving = fixed[-3:]
+        leaving: list[str] = []
+        exits, at_latch = self.pick((1,) * 16 + (2, 2, 2, 3) + (0,) * 4 * may_lack_exit), self.chance(0.6)
         visible: list[str] | None = None
         for remaining in reversed(range(exits + (not at_latch or not exits))):
             self.compute()
             self.call()
             if self.chance(0.05):
                 self.diamond(fixed, depth + 1)
-            if depth < 1 and self.chance(0.06):
+            if depth < 1 and self.chance(self.nest_rate):
                 self.loop(depth + 1)
             visible = visible or list(self.pool)
             if remaining:
                 body = self.fresh("body")
+                leaving.append(f"[ {self.operand(self.pool[-4:], 0.7)}, %{self.block} ]")
                 self.start(body, self.exit(moving, fixed, body, after))
-        nexts = [early.get(phi) or self.step(phi, phis, fixed) for phi in phis]
+        nexts = [early.get(phi) or self.step(phi, phis, fixed, strides) for phi in phis]
         tested = at_latch and exits
         latch = self.exit(moving, fixed, header, after) if tested else f"br label %{header}"
         self.lines[place:place] = [
@@ -280,13 +307,16 @@ class _Writer:
         if self.chance(0.08):
             self.declarations |= dict.fromkeys(PROGRESS)
             latch += ", !llvm.loop !0"
+        leaving += [f"[ {self.operand(self.pool[-4:], 0.7)}, %{self.block} ]"] if tested else []
         self.start(after, latch)
         self.pool = visible or fixed
+        if leaving and self.chance(0.7 if self.is_observed else 0.04):
+            self.pool.append(self.emit(f"phi {self.type} {', '.join(leaving)}"))
 
     def parameter(self, name: str) -> str:
         low, high = self.literal(), self.literal()
         ranged = self.release >= _SINCE["range"] and low != high and self.chance(0.08)
-        promises = " noundef" * self.chance(0.2) + f" range({self.type} {low}, {high})" * ranged
+        promises = self.noundef * self.chance(0.2) + f" range({self.type} {low}, {high})" * ranged
         return f"{self.type}{promises} {name}"
 
     def function(self, name: str) -> str:
@@ -304,18 +334,22 @@ class _Writer:
         self.compute()
         if self.chance(0.05):
             self.loop(0)
-        self.start("done", "br label %done")
+        self.start("done", f"ret {self.type} {self.value()}" if self.is_observed else "br label %done")
         self.pool = list(arguments)
         if arguments:
             self.compute()
         attributes = " mustprogress" * self.chance(0.25) + " willreturn" * self.chance(0.04)
-        header = f"define void {name}({', '.join(parameters)}){attributes} {{"
-        return "\n".join([header, "entry:", *self.lines, "  ret void", "}", ""])
+        result, value = (self.type, " 0") if self.is_observed else ("void", "")
+        header = f"define {result} {name}({', '.join(parameters)}){attributes} {{"
+        return "\n".join([header, "entry:", *self.lines, f"  ret {result}{value}", "}", ""])
 
 
-def generate(seed: int, index: int, widths: Sequence[int], release: int) -> tuple[list[str], str]:
-    """The declarations and the definition of `@f<index>`, in a spelling that this release reads."""
+def generate(seed: int, index: int, widths: Sequence[int], release: int, is_observed: bool = False) -> tuple[list[str], str]:
+    """The declarations and the definition of `@f<index>`, in a spelling that this release reads.
+
+    An observed function shows what its loops did: in its result, its calls and its stores.
+    """
     random = Random(seed << 64 | index)
-    writer = _Writer(random, random.choice(widths or WIDTHS), release)
+    writer = _Writer(random, random.choice(widths or WIDTHS), release, is_observed)
     definition = writer.function(f"@f{index}")
     return list(writer.declarations), definition

@@ -57,8 +57,8 @@ class Hit:
 class Trial:
     """The printed claims about the one function in `ir`, to be tried on given witnesses."""
 
-    def __init__(self, ir: str, entries: dict[str, list[Entry]], timeout: float) -> None:
-        module = module_of(canonical_text(ir, FILE), FILE)
+    def __init__(self, ir: str, entries: dict[str, list[Entry]], timeout: float, is_trusted: bool = False) -> None:
+        module = module_of(canonical_text(ir, FILE, is_trusted=is_trusted), FILE)
         (self._name,) = module.bodies
         self._lines = extract_function(module, self._name)
         self.function = read_function(Module(self._lines), self._name, is_verified=True)

@@ -55,6 +55,7 @@ class Tally:
 class Screened:
     tally: Tally = field(default_factory=Tally)
     hits: list[Hit] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     is_whole: bool = True
 
 
@@ -105,7 +106,7 @@ class _Screen:
     def _confirmed(self, case: Case, printed: dict[str, list[Entry]]) -> Hit | None:
         """Of all its claims, since the root of the failure may be one that was not new."""
         ir = module_text([case])
-        trial = Trial(ir, printed, self._target.timeout)
+        trial = Trial(ir, printed, self._target.timeout, is_trusted=True)
         found = trial.first_refuted(
             islice(_suspects(Lanes(trial.function), roots_first(trial.claims)), MAX_SUSPECTS)
         )
@@ -150,6 +151,10 @@ class _Screen:
                     self._keep(self._confirmed(case, printed))
             except (InputError, Unsupported):
                 self.outcome.tally.skipped += 1
+            except Exception as error:
+                # A fault of ours in one function must not end a night's run.
+                self.outcome.tally.skipped += 1
+                self.outcome.notes.append(f"internal error in function {case.number}, please report it: {error!r}")
 
 
 def screen(target: Target, cases: list[Case], seconds: float) -> Screened:
