@@ -101,6 +101,9 @@ class _Writer:
 
     def arithmetic(self, op: str, left: str, right: str, kind: str = "") -> str:
         flags = self.flag("disjoint", feature="disjoint") if op == "or" else self.flag(*FLAGS.get(op, ()))
+        if op == "add" and right[0] == "-" and "nuw" in flags and self.chance(0.7):
+            # It would be poison on nearly every input.
+            flags = " nsw"
         if op in ("shl", "lshr", "ashr") and right[0] != "%":
             right = str(int(right) % self.width)
         return f"{op}{flags} {kind or self.type} {left}, {right}"
@@ -183,10 +186,7 @@ class _Writer:
         left = self.pick(moving) if moving else self.value()
         if self.chance(self.busy / 2):
             left = self.operation(left)
-        others = [
-            each for each in (moving if self.chance(0.5) else ()) if each.split(".")[0] != left.split(".")[0]
-        ]
-        right = self.pick(others) if others else self.operand([each for each in fixed if each != left], 0.7)
+        right = self.operand([each for each in fixed if each != left], 0.75)
         test = (
             self.with_overflow(left, right, 1) if self.chance(0.02) else self.comparison(left, right, stays)
         )
@@ -205,12 +205,12 @@ class _Writer:
         first, second = (stay, leave) if stays else (leave, stay)
         return f"br i1 {self.condition(moving, fixed, stays)}, label %{first}, label %{second}"
 
-    def stride(self, fixed: Sequence[str], is_first: bool) -> str:
-        if self.chance(0.35):
+    def stride(self, fixed: Sequence[str], rises: bool, symbolic_rate: float = 0.35) -> str:
+        if self.chance(symbolic_rate):
             return self.operand(fixed)
         size = self.pick((1, self.pick((1, 2, 3)), self.random.randrange(1, 1 << self.width - 1)))
         size = size if self.chance(0.8) else abs(constant(self.random, self.width)) or 1
-        self.constants.append(str(size if self.rises == self.chance(0.85 if is_first else 0.4) else -size))
+        self.constants.append(str(size if rises == self.chance(0.85) else -size))
         return self.constants[-1]
 
     def guard(self) -> None:
@@ -268,20 +268,26 @@ class _Writer:
         fixed, source, header, after = list(self.pool), self.block, self.fresh("loop"), self.fresh("after")
         self.start(header, f"br label %{header}")
         place = len(self.lines)
-        phis = [self.fresh("%i") for _ in range(self.pick((1, 1, 1, 2, 2, 3)))]
+        # What a second phi is to the first. LLVM shares what it knows between recurrences that are equal.
+        role = self.pick(("none", "none", "none", "bound", "twin", "other"))
+        phis = [self.fresh("%i") for _ in range(1 if role == "none" else self.pick((2, 2, 2, 3)))]
         starts = [self.operand(fixed, 0.55) for _ in phis]
-        strides = {phi: self.stride(fixed, phi == phis[0]) for phi in phis}
-        if phis[1:] and self.chance(0.25):
-            # LLVM shares what it knows between recurrences that are equal, or a step apart.
-            strides[phis[-1]] = strides[phis[0]]
-            starts[-1] = starts[0] if self.chance(0.6) else starts[-1]
+        strides = {phi: self.stride(fixed, self.rises if phi == phis[0] else self.chance(0.5)) for phi in phis}
+        if role == "twin":
+            strides[phis[1]], starts[1] = strides[phis[0]], starts[0 if self.chance(0.6) else 1]
+        elif role == "bound":
+            strides[phis[1]] = self.stride(fixed, not self.rises, 0.1)
         self.pool += phis
         early = {phi: self.step(phi, phis, fixed, strides) for phi in phis if self.chance(0.6)}
-        moving = [*phis, *early.values()]
         self.pool += early.values()
-        if depth and fixed and self.chance(0.25):
+        moving, bounds = [*phis, *early.values()], fixed
+        if role == "bound":
+            moving, bounds = ([phi, early.get(phi, phi)] for phi in phis[:2])
+        elif depth and fixed and self.chance(0.25):
             # Such a loop ends at once or never.
             moving = fixed[-3:]
+        elif self.chance(0.1):
+            bounds = moving
         leaving: list[str] = []
         exits, at_latch = self.pick((1,) * 16 + (2, 2, 2, 3) + (0,) * 4 * may_lack_exit), self.chance(0.6)
         visible: list[str] | None = None
@@ -296,10 +302,10 @@ class _Writer:
             if remaining:
                 body = self.fresh("body")
                 leaving.append(f"[ {self.operand(self.pool[-4:], 0.7)}, %{self.block} ]")
-                self.start(body, self.exit(moving, fixed, body, after))
+                self.start(body, self.exit(moving, bounds, body, after))
         nexts = [early.get(phi) or self.step(phi, phis, fixed, strides) for phi in phis]
         tested = at_latch and exits
-        latch = self.exit(moving, fixed, header, after) if tested else f"br label %{header}"
+        latch = self.exit(moving, bounds, header, after) if tested else f"br label %{header}"
         self.lines[place:place] = [
             f"  {phi} = phi {self.type} [ {start}, %{source} ], [ {following}, %{self.block} ]"
             for phi, start, following in zip(phis, starts, nexts)
