@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 from conftest import ROOT
 
 from scevsmt import Options, audit, hunt
+from scevsmt.interpret.comparison import Pair, compare
 from scevsmt.interpret.machine import Ending, run
 from scevsmt.interpret.program import Program
 from scevsmt.ir.module import Module
@@ -22,13 +24,15 @@ from scevsmt.llvm.opt import find_opt
 from scevsmt.llvm.printer import LoopEntry, ValueEntry
 from scevsmt.results import Witness
 from scevsmt.scev.scope import Scopes
+from scevsmt.search.hunt.behaviour import differing_inputs
+from scevsmt.search.hunt.cases import Case, module_text
+from scevsmt.search.hunt.causes import explains
 from scevsmt.search.hunt.generator import generate
 from scevsmt.search.hunt.lanes import Lanes
 from scevsmt.search.hunt.moments import Prober
 from scevsmt.search.hunt.mutator import mutate, read_originals
-from scevsmt.search.hunt.screen import Case, module_text
 from scevsmt.search.hunt.target import Target
-from scevsmt.search.hunt.tasks import known_causes
+from scevsmt.search.hunt.tasks import Batch, known_causes, screen_batch
 from scevsmt.semantics.probes import probes_of
 from scevsmt.source import Line, split_lines
 
@@ -91,6 +95,12 @@ def test_generated_functions_are_valid_and_reach_the_whole_grammar():
     assert [word for word in wanted.split() if word not in text] == []
 
 
+def test_observed_functions_are_valid_and_show_what_their_loops_did():
+    observed = [Case(i, f"@f{i}", *generate(3, i, (), 22, is_observed=True)) for i in range(500)]
+    text = canonical_text(module_text(observed), "generated")
+    assert all(word in text for word in ("ret i4 %", "store i4 %", "@use.i4(i4 %"))
+
+
 def test_a_function_depends_on_its_seed_and_index_alone():
     assert generate(5, 40, (), 22) == cases(5, 41)[40][2:] != generate(6, 40, (), 22)
 
@@ -123,6 +133,72 @@ def test_lanes_suspect_whatever_the_interpreter_refutes(case):
         if any(ran.ending is Ending.RETURNED and each in failing for each, ran in zip(inputs, runs)):
             assert suspect is not None
         assert suspect is None or suspect.inputs in failing
+
+
+def only_function(text):
+    module = Module(split_lines(text, ""))
+    return read_function(module, *module.bodies)
+
+
+OBSERVED = """
+@cell = global i4 0
+declare void @use(i4) willreturn nounwind
+declare void @may_exit()
+define i4 @f(i4 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i4 [ 0, %entry ], [ %next, %loop ]
+  %next = add i4 %i, 2
+  %twice = mul i4 %i, 2
+  store i4 %twice, ptr @cell
+  call void @use(i4 %i)
+  %stay = icmp ult i4 %next, %n
+  br i1 %stay, label %loop, label %done
+done:
+  %result = add nsw i4 %i, 3
+  ret i4 %result
+}
+"""
+CUT_SHORT = OBSERVED.replace("  ret i4 %result", "  call void @may_exit()\n  unreachable")
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "is_wrong"),
+    [
+        (OBSERVED, "add nsw i4 %i, 3", "add i4 %next, 1", False),
+        (OBSERVED, "mul i4 %i, 2", "shl i4 %i, 1", False),
+        (CUT_SHORT, "add nsw i4 %i, 3", "add i4 %i, 4", False),
+        (OBSERVED, "add nsw i4 %i, 3", "sub nuw i4 %i, -3", True),
+        (OBSERVED, "mul i4 %i, 2", "mul i4 %i, 3", True),
+        (OBSERVED, "@use(i4 %i)", "@use(i4 %twice)", True),
+        (OBSERVED, "add i4 %i, 2", "add nuw i4 %i, 2", True),
+        (OBSERVED, "icmp ult", "icmp ne", True),
+        (CUT_SHORT, "@use(i4 %i)", "@use(i4 %next)", True),
+    ],
+)
+def test_lanes_tell_a_wrong_change_from_a_right_one(text, old, new, is_wrong):
+    before, after = only_function(text), only_function(text.replace(old, new))
+    verdicts = [
+        compare(Pair(before, after), each, 500).fails for each in differing_inputs(Lanes(before), after)
+    ]
+    assert set(verdicts) == ({True} if is_wrong else set())
+
+
+def test_a_bug_in_more_circumstances_is_the_same_bug():
+    plain = "count with a greater-than test"
+    call, hang = f"{plain}, left through a call", f"{plain}, stuck in an inner loop"
+    assert explains(plain, call) and explains(plain, hang) and explains(call, hang)
+    assert not (explains(call, plain) or explains(hang, call) or explains("count with a moving bound", call))
+
+
+def test_the_solver_finds_what_no_lane_runs_long_enough_for(fake_opt, tmp_path):
+    (tmp_path / "count.ll").write_text(COUNTER)
+    target = Target(find_opt(fake_opt(bound=100)), None, (), 10)
+    (original,) = read_originals(tmp_path / "count.ll", target)
+    screened = screen_batch(Batch(target, 0, (32,), range(60), original, 60))
+    assert screened.hits and {hit.index % 10 for hit in screened.hits} == {0}
+    assert screened.tally.solved >= len(screened.hits)
 
 
 def test_mutants_are_valid_and_varied(fake_opt, tmp_path):
@@ -180,6 +256,16 @@ def test_a_saved_hunt_resumes_with_the_same_settings_only(fake_opt, tmp_path):
     assert (tmp_path / "out/hunt.state").read_text() == state
 
 
+def test_a_hunt_saved_by_an_earlier_release_keeps_its_findings(llvm_tool, tmp_path):
+    shutil.copy(ROOT / "tests/formats/1-hunt.state", state := tmp_path / "hunt.state")
+    opt = llvm_tool("opt", 22)
+    state.write_text(state.read_text().replace("22.1.8", find_opt(opt).version))
+    found = hunt(opt=opt, functions=410, seed=2, folder=tmp_path, options=ONE_JOB)
+    assert {73, 152} <= {each.index for each in found.findings}
+    assert found.tally.functions == 410
+    assert "its findings are kept" in found.report.notes[0]
+
+
 def test_ctrl_c_keeps_the_findings(fake_opt, tmp_path):
     command = [sys.executable, "-m", "scevsmt", "hunt", "-j1", "--save", tmp_path / "out", "--opt"]
     command.append(fake_opt(on_seventh="os.abort()"))
@@ -219,13 +305,13 @@ def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
     known = known_causes(Target(find_opt(llvm_tool("opt", 22)), None, (), 10))
     names = ["count-gt-rounding-overflow", "count-lt-abnormal-exit", "count-lt-moving-bound"]
     names += ["count-unused-twin-phi", "flag-scope-abs-negation", "flag-scope-exit-value"]
-    names += ["flag-finite-loop-compound-exit", "count-ne-inner-loop-hangs"]
+    names += ["flag-finite-loop-compound-exit", "count-ne-inner-loop-hangs", "count-lt-three-operand-sum"]
     assert len({cause for cause in known for name in names if name in known[cause]}) == len(names)
 
 
 def test_an_audit_refutes_each_finding_again(llvm_tool, tmp_path):
     opt = llvm_tool("opt", 22)
-    found = hunt(opt=opt, functions=400, seed=2, folder=tmp_path, options=ONE_JOB)
+    found = hunt(opt=opt, functions=1000, seed=2, folder=tmp_path, options=ONE_JOB)
     assert any(each.known for each in found.findings)
     for finding in found.findings:
         results = audit(tmp_path / finding.result.file, opt=opt, options=Options(jobs=1, timeout=2)).results

@@ -9,7 +9,7 @@ import click
 from ..jobs.options import Options
 from ..report.hunt import progress_line, render_hunt
 from ..search.hunt.campaign import MAX_WIDTH, MIN_WIDTH, OPT_SECONDS, hunt
-from ..search.hunt.screen import Tally
+from ..search.hunt.cases import Tally
 from ._options import (
     jobs_option,
     opt_arg_option,
@@ -52,6 +52,7 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
 @click.option("--opt", metavar="PROGRAM", help="The opt to hunt in. By default, the newest on PATH.")
 @click.option("--base", metavar="PROGRAM", help="Report only what this opt gets right.")
 @opt_arg_option
+@click.option("--pass", "pipeline", metavar="PIPELINE", help="Hunt for miscompiles by these passes.")
 @click.option(
     "--seconds",
     type=float,
@@ -86,6 +87,7 @@ def command(
     opt: str | None,
     base: str | None,
     opt_args: tuple[str, ...],
+    pipeline: str | None,
     seconds: float | None,
     functions: int | None,
     seed: int,
@@ -108,6 +110,7 @@ def command(
             opt=opt,
             base=base,
             opt_args=opt_args,
+            pipeline=pipeline,
             seconds=seconds,
             functions=functions,
             seed=seed,

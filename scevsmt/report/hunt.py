@@ -7,8 +7,8 @@ from textwrap import indent
 from ..documents import report_to_json
 from ..results import OPT_FAILURES
 from ..search.hunt.campaign import Hunt
+from ..search.hunt.cases import Tally
 from ..search.hunt.ledger import Finding
-from ..search.hunt.screen import Tally
 from .text import details
 from .wording import plural, printable
 
@@ -16,8 +16,8 @@ from .wording import plural, printable
 def progress_line(tally: Tally, bugs: int) -> str:
     skipped = f", {tally.skipped:,} skipped" * bool(tally.skipped)
     return (
-        f"{tally.functions:,} functions ({tally.checked:,} with something new{skipped}), "
-        f"{tally.claims:,} claims, {plural(bugs, 'distinct bug')}"
+        f"{tally.functions:,} functions ({tally.checked:,} run, {tally.solved:,} given to the solver"
+        f"{skipped}), {tally.claims:,} claims, {plural(bugs, 'distinct bug')}"
     )
 
 
@@ -30,7 +30,10 @@ def _finding(finding: Finding) -> str:
     else:
         known = ", ".join(finding.known) or "no bug of the catalogue has this cause"
         about = f"{result.kind} of {result.subject}"
-        text = details(result, ("cause", finding.cause), ("known", known), ("hits", hits), ("about", about))
+        variants = [("also", f"{each.cause}: {plural(each.hits, 'function')}") for each in finding.variants]
+        text = details(
+            result, ("cause", finding.cause), *variants, ("known", known), ("hits", hits), ("about", about)
+        )
     return f"{text}\n\n{indent(finding.ir.strip(), '  ')}"
 
 
@@ -42,6 +45,9 @@ def render_hunt(hunt: Hunt, format: str = "text") -> str:
             result["counterexample"] = (result["counterexample"] if was_run else {}) | {"ir": finding.ir}
             result |= {key: getattr(finding, key) for key in ("index", "hits", "known")}
             result["reduced"] = finding.is_reduced
+            result["variants"] = [
+                {"cause": each.cause, "hits": each.hits, "ir": each.ir} for each in finding.variants
+            ]
         document["hunt"] = asdict(hunt.tally) | {"seed": hunt.seed, "seconds": round(hunt.seconds, 3)}
         return json.dumps(document, indent=2) + "\n"
     listing = [

@@ -18,10 +18,11 @@ from ...jobs.workers import GRACE_SECONDS, Lost
 from ...llvm.opt import find_opt
 from ...results import Report
 from ...source import InputError
+from .cases import Tally
 from .hits import Hit
 from .ledger import Finding, Folder, Ledger
 from .mutator import Original, read_originals
-from .screen import MAX_FAILURES, Screened, Tally
+from .screen import MAX_FAILURES, Screened
 from .target import Target
 from .tasks import Batch, known_causes, reduce_hit, screen_batch
 
@@ -73,6 +74,7 @@ class _Plan:
             "LLVM": self.target.opt.version,
             "base": self.target.base and self.target.base.version,
             "arguments": list(self.target.arguments),
+            "passes": self.target.passes,
             "inputs": hashlib.sha256(repr(self.originals).encode()).hexdigest()[:12],
         }
 
@@ -177,6 +179,7 @@ def hunt(
     opt: str | os.PathLike[str] | None = None,
     base: str | os.PathLike[str] | None = None,
     opt_args: Sequence[str] = (),
+    pipeline: str | None = None,
     seconds: float | None = None,
     functions: int | None = None,
     seed: int = 0,
@@ -187,6 +190,7 @@ def hunt(
 ) -> Hunt:
     """Find the distinct bugs of `opt`, on generated functions or on variations of those in `paths`.
 
+    With `pipeline`, the bugs are the miscompiles of those passes, and else the false claims that are printed.
     It ends after `seconds`, or after the first `functions`; with neither, after a minute. Findings go to
     `folder` as they come, and a hunt saved there is resumed. `progress` gets the tally and the bug count.
     """
@@ -209,13 +213,15 @@ def hunt(
         return findings
 
     try:
-        target = _target(opt, base, opt_args, options.timeout, report)
+        builds = find_opt(opt), None if base is None else find_opt(base)
+        target = Target(*builds, tuple(opt_args), options.timeout, pipeline)
+        _check_builds(target, report)
         originals = _read_originals(paths, target, deadline, report) if paths else []
         if originals or not paths:
             plan = _Plan(target, seed, tuple(widths), originals, functions or math.inf, deadline)
             if folder is not None:
                 opened = Folder(Path(folder), plan.settings())
-                ledger, saved = opened.read(target), opened
+                ledger, saved = opened.read(target, report.notes), opened
             campaign = _Campaign(plan, ledger, report)
             changed()
             with open_executor(options) as executor:
@@ -237,21 +243,15 @@ def hunt(
     return Hunt(report, findings, ledger.tally, seed, time.monotonic() - start)
 
 
-def _target(
-    opt: str | os.PathLike[str] | None,
-    base: str | os.PathLike[str] | None,
-    arguments: Sequence[str],
-    timeout: float,
-    report: Report,
-) -> Target:
+def _check_builds(target: Target, report: Report) -> None:
     """Each build is tried on an empty function, so that a wrong call is not taken for a bug."""
-    target = Target(find_opt(opt), None if base is None else find_opt(base), tuple(arguments), timeout)
     for key, build in (("llvm", target.opt), ("base", target.base)):
         if build is not None:
             if not target.entries(_PROBE, build):
                 raise InputError(
                     f"{build.program} printed no analysis, so it does not seem to be LLVM's `opt`"
                 )
+            if target.passes is not None:
+                target.pipeline(build).check(target.timeout)
             report.versions[key] = build.version
-    report.opt_command = [target.opt.program, *arguments]
-    return target
+    report.opt_command = [target.opt.program, *target.arguments]

@@ -3,6 +3,9 @@
 LLVM does not say how it reached a claim, so this is read off the function and its failing run.
 """
 
+from collections import Counter
+from collections.abc import Callable
+
 from ...interpret.machine import Machine
 from ...ir.flow import Loop
 from ...ir.function import Function, Instruction
@@ -16,6 +19,7 @@ _NOUNS = {"add": "a sum", "mul": "a product"}
 _DIRECTIONS = {"lt": "less-than", "le": "less-than", "gt": "greater-than", "ge": "greater-than"}
 _OPPOSITES = {"less-than": "greater-than", "greater-than": "less-than"}
 _COMPOUND = "a compound test"
+_CALL, _HANG = "left through a call", "stuck in an inner loop"
 
 
 def _has_poison_twin(claims: list[Printed], machine: Machine) -> bool:
@@ -62,6 +66,47 @@ def _operation(each: Instruction | None) -> str:
     return "a loop" if each is None else intrinsic_of(each).partition(".")[0] or each.op
 
 
+def _strides(loop: Loop, claims: list[Printed]) -> set[object]:
+    values = [each.readings[0].args[0] for each in claims if each.kind == "value" and each.readings]
+    return {each.args[1].data for each in values if (each.op, each.data) == ("rec", loop.header)}
+
+
+def _count_cause(claim: Printed, claims: list[Printed], machine: Machine, witness: Witness) -> str:
+    function = machine.program.function
+    loop = function.flow.loops[claim.subject]
+    test = _test_of(claim.subject, [claim] if claim.text.startswith("exit ") else claims, function)
+    histories = [(each, machine.history.get(each.header)) for each in loop.nest() if witness.stop is None]
+    endless = [each for each, history in histories if history and history[-1].count is None]
+    circumstances = {
+        "predicated": claim.readings[0].op == "given",
+        "in an inner loop": loop.parent is not None,
+        _CALL: witness.stop is not None,
+        _HANG: bool(endless) and loop not in endless,
+    }
+    head = f"count with {test}"
+    # Only a count with another stride needs rounding, which is reasoning of its own.
+    head += " and a stride of one" * ("-than" in test and _strides(loop, claims) in ({1}, {-1}))
+    head += " that never ends the loop" * (loop in endless)
+    return ", ".join([head, *[name for name, holds in circumstances.items() if holds]])
+
+
+def _is_part_of_value(flagged: Expr, subject: str, claims: list[Printed]) -> bool:
+    values = [each for each in claims if (each.kind, each.subject) == ("value", subject) and each.readings]
+    return any(flagged.without_flags() in each.readings[0].walk() for each in values)
+
+
+def _parts(cause: str) -> tuple[str, set[str]]:
+    head, *circumstances = cause.split(", ") if cause.startswith("count ") else [cause]
+    # Whatever fails when a call stops the loop also fails when an inner loop does, but not the reverse.
+    return head, {*circumstances, *[_CALL] * (_HANG in circumstances)}
+
+
+def explains(simpler: str, cause: str) -> bool:
+    """Whether `cause` is the same false reasoning as `simpler`, at most in more circumstances."""
+    (head, needed), (other_head, present) = _parts(simpler), _parts(cause)
+    return head == other_head and needed <= present
+
+
 def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: Witness) -> str:
     """`claims` are all that were printed about the function, and `machine` is the failing run."""
     function, statement = machine.program.function, claim.readings[0]
@@ -71,18 +116,35 @@ def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: W
     ):
         return "flag shared with a recurrence that is poison"
     if claim.kind in COUNTS:
-        test = _test_of(claim.subject, [claim] if claim.text.startswith("exit ") else claims, function)
-        ending = ", left through a call" * (witness.stop is not None)
-        ending = ending or ", never left" * (machine.history[claim.subject][-1].count is None)
-        test += " in an inner loop" * (function.flow.loops[claim.subject].parent is not None)
-        return f"{'predicated ' * (statement.op == 'given')}count with {test}{ending}"
+        return _count_cause(claim, claims, machine, witness)
     if claim.kind == "flag":
         flagged = statement.args[0]
-        own, on_exit, _ = claim.line.text.partition("Exits:")
-        if on_exit and claim.text not in own:
+        if "Exits:" in claim.line.text and not _is_part_of_value(flagged, claim.subject, claims):
             return "flag of a value on exit"
         if flagged.op == "rec":
             return f"flag of a recurrence with {_test_of(flagged.data, claims, function)}"
         is_negation = flagged.op == "mul" and flagged.args[0].op == "const" and flagged.args[0].data == -1
         return f"flag of {'a negation' if is_negation else _NOUNS.get(flagged.op, flagged.op)}"
     return f"{claim.kind} of {_operation(function.definitions.get(claim.subject))}"
+
+
+def cause_of_change(before: Function, after: Function) -> str:
+    """The most drastic thing that a pass did, for a miscompile that no printed claim accounts for."""
+
+    def grew(measure: Callable[[Instruction], object]) -> bool:
+        old, new = (Counter(filter(None, map(measure, each.instructions()))) for each in (before, after))
+        return bool(new - old)
+
+    signs = {
+        "removes a loop": len(after.flow.loops) < len(before.flow.loops),
+        "copies a loop": len(after.flow.loops) > len(before.flow.loops),
+        "adds a counter": grew(
+            lambda each: each.op == "phi" and each.block in after.flow.loops and each.width
+        ),
+        "folds a branch": grew(lambda each: each.op == "br" and each.operands and not each.operands[0].name),
+        "rewrites a test": grew(lambda each: each.op == "icmp" and (each.name, each.detail, each.flags)),
+        "adds a flag": grew(
+            lambda each: each.flags and each.name in before.definitions and (each.name, each.flags)
+        ),
+    }
+    return f"miscompile that {next((name for name, holds in signs.items() if holds), 'rewrites a value')}"

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 Option = TypeVar("Option")
 
+# Raised whenever a seed and an index come to mean another function.
+GRAMMAR = 2
 # Repeats are weights.
 WIDTHS = (*[3] * 12, *[4] * 28, *[5] * 4, 2, 6, 6, 8, 65, 128)
 PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
@@ -15,10 +17,21 @@ FLAGS = {
 }
 BINARY = (*FLAGS, "urem", "srem", "and", "or", "xor")
 # The first release that reads each of these.
-_SINCE = {"disjoint": 18, "nneg": 18, "trunc": 19, "range": 19, "nusw": 19, "samesign": 20, "ptr": 15, "noundef": 11}
+_SINCE = {
+    "disjoint": 18,
+    "nneg": 18,
+    "trunc": 19,
+    "range": 19,
+    "nusw": 19,
+    "samesign": 20,
+    "ptr": 15,
+    "noundef": 11,
+}
 _EXTREMES = ("umin", "umax", "smin", "smax")
 _OVERFLOWS = ("uadd", "sadd", "usub", "ssub", "umul", "smul")
 _OPERATIONS = ("binary",) * 5 + ("linear", "linear", "casts", "casts", "extreme", "abs", "select", "overflow")
+# Passes widen a counter only to a width that is native.
+_LAYOUT = 'target datalayout = "n3:4:5:6:8:16"'
 PROGRESS = ("!0 = distinct !{!0, !1}", '!1 = !{!"llvm.loop.mustprogress"}')
 
 
@@ -50,7 +63,7 @@ class _Writer:
         self.pointer = "ptr" if release >= _SINCE["ptr"] else "i8*"
         self.noundef = " noundef" * (release >= _SINCE["noundef"])
         self.has_pointer = self.chance(0.03)
-        self.flag_rate = self.pick((0.2, 0.6, 0.9))
+        self.flag_rate = self.pick((0.2, 0.7, 0.95))
         self.busy = self.pick((0.0, 0.1, 0.25, 0.5))
         self.call_rate = self.pick((0, 0, 0, 0.6))
         self.use_rate = self.pick((0, 0, 0.3, 0.6) if is_observed else (0, 0, 0, 0, 0.5))
@@ -182,7 +195,9 @@ class _Writer:
         flag = self.flag("samesign", feature="samesign") if self.chance(0.1) else ""
         return self.emit(f"icmp{flag} {predicate} {kind} {left}, {right}", "%c")
 
-    def condition(self, moving: Sequence[str], fixed: Sequence[str], stays: bool = True, is_part: bool = False) -> str:
+    def condition(
+        self, moving: Sequence[str], fixed: Sequence[str], stays: bool = True, is_part: bool = False
+    ) -> str:
         left = self.pick(moving) if moving else self.value()
         if self.chance(self.busy / 2):
             left = self.operation(left)
@@ -205,7 +220,7 @@ class _Writer:
         first, second = (stay, leave) if stays else (leave, stay)
         return f"br i1 {self.condition(moving, fixed, stays)}, label %{first}, label %{second}"
 
-    def stride(self, fixed: Sequence[str], rises: bool, symbolic_rate: float = 0.35) -> str:
+    def stride(self, fixed: Sequence[str], rises: bool, symbolic_rate: float = 0.3) -> str:
         if self.chance(symbolic_rate):
             return self.operand(fixed)
         size = self.pick((1, self.pick((1, 2, 3)), self.random.randrange(1, 1 << self.width - 1)))
@@ -235,7 +250,9 @@ class _Writer:
                 pointer = "ptr" if self.pointer == "ptr" else f"{kind}*"
                 self.lines.append(f"  store {kind} {self.value()}, {pointer} @cell.{kind}")
             else:
-                self.declarations[f"declare void @use.{kind}({kind}{self.noundef}) willreturn nounwind"] = None
+                self.declarations[f"declare void @use.{kind}({kind}{self.noundef}) willreturn nounwind"] = (
+                    None
+                )
                 self.lines.append(f"  call void @use.{kind}({kind} {self.value()})")
 
     def diamond(self, fixed: Sequence[str], depth: int) -> None:
@@ -254,7 +271,9 @@ class _Writer:
     def step(self, phi: str, phis: Sequence[str], fixed: Sequence[str], strides: dict[str, str]) -> str:
         roll = self.random.random()
         if roll < 0.8:
-            return self.emit(self.arithmetic("add" if roll < 0.74 else "sub", phi, strides[phi]), f"{phi}.next")
+            return self.emit(
+                self.arithmetic("add" if roll < 0.74 else "sub", phi, strides[phi]), f"{phi}.next"
+            )
         if roll < 0.85:
             return self.emit(self.arithmetic("add", phi, self.pick(phis)))
         if roll < 0.91:
@@ -272,7 +291,9 @@ class _Writer:
         role = self.pick(("none", "none", "none", "bound", "twin", "other"))
         phis = [self.fresh("%i") for _ in range(1 if role == "none" else self.pick((2, 2, 2, 3)))]
         starts = [self.operand(fixed, 0.55) for _ in phis]
-        strides = {phi: self.stride(fixed, self.rises if phi == phis[0] else self.chance(0.5)) for phi in phis}
+        strides = {
+            phi: self.stride(fixed, self.rises if phi == phis[0] else self.chance(0.5)) for phi in phis
+        }
         if role == "twin":
             strides[phis[1]], starts[1] = strides[phis[0]], starts[0 if self.chance(0.6) else 1]
         elif role == "bound":
@@ -350,7 +371,9 @@ class _Writer:
         return "\n".join([header, "entry:", *self.lines, f"  ret {result}{value}", "}", ""])
 
 
-def generate(seed: int, index: int, widths: Sequence[int], release: int, is_observed: bool = False) -> tuple[list[str], str]:
+def generate(
+    seed: int, index: int, widths: Sequence[int], release: int, is_observed: bool = False
+) -> tuple[list[str], str]:
     """The declarations and the definition of `@f<index>`, in a spelling that this release reads.
 
     An observed function shows what its loops did: in its result, its calls and its stores.
@@ -358,4 +381,4 @@ def generate(seed: int, index: int, widths: Sequence[int], release: int, is_obse
     random = Random(seed << 64 | index)
     writer = _Writer(random, random.choice(widths or WIDTHS), release, is_observed)
     definition = writer.function(f"@f{index}")
-    return list(writer.declarations), definition
+    return [_LAYOUT] * is_observed + list(writer.declarations), definition

@@ -51,7 +51,7 @@ def _inputs(widths: tuple[int, ...], limit: int) -> list[Array]:
 
 
 class Inputs:
-    """What each lane gives a function from outside. `is_every` tells all combinations from a sample."""
+    """What each lane gives a function from outside."""
 
     def __init__(self, function: Function) -> None:
         values = [each for each in function.definitions.values() if each.width is not None]
@@ -60,7 +60,6 @@ class Inputs:
         widths = tuple([each.width for each in self._free if isinstance(each.width, int)])
         columns = _inputs(widths, WIDE_SAMPLES if self.is_wide else ALL_INPUTS)
         self.size = len(columns[0]) if columns else 1
-        self.is_every = self.size == 1 << sum(widths)
         self.columns = {each.name: column for each, column in zip(self._free, columns)}
         for i, pointer in enumerate([each for each in values if each.is_pointer], 1):
             self.columns[pointer.name] = (
@@ -125,15 +124,25 @@ class Lanes:
         self._steps = 0
         self._run(None)
 
+    @property
+    def misses_long_runs(self) -> bool:
+        """Whether a loop's counter has more values than the lanes follow."""
+        phis = [phi for header in self.function.flow.loops for phi in self.function.blocks[header].phis]
+        return self.inputs.is_wide or any(
+            isinstance(phi.width, int) and 1 << phi.width > MAX_ITERATIONS for phi in phis
+        )
+
+    def value_at(self, visit: Visit, operand: Operand) -> Array:
+        slot = self.slots.get(operand.name or "")
+        return _constant(operand) if slot is None or operand.width is None else visit.registers[slot]
+
     def _hold(self, value: Array) -> int:
         self._registers.append(value)
         return len(self._registers) - 1
 
-    def slot_of(self, operand: Operand) -> int:
-        if isinstance(operand.value, int) and isinstance(operand.width, int):
-            return self._hold(operand.value % (1 << operand.width))
-        slot = self.slots.get(str(operand.value))
-        return self._hold(POISON) if slot is None else slot
+    def _slot_of(self, operand: Operand) -> int:
+        slot = self.slots.get(operand.value) if isinstance(operand.value, str) else None
+        return self._hold(_constant(operand)) if slot is None else slot
 
     def _compile(self, label: str) -> _Block:
         function, block = self.function, _Block([], [], self.visits.setdefault((label, None), []))
@@ -141,7 +150,7 @@ class Lanes:
             if each.op == "phi":
                 continue
             step, operands = instruction_step(each, function)
-            slots = [self.slot_of(operand) for operand in operands]
+            slots = [self._slot_of(operand) for operand in operands]
             slots.append(self._hold(self.inputs.columns.get(each.name, POISON)))
             stops = each.index if each.op == "call" and can_be_stopped(each, function) else None
             value = _reader(step.value, slots) if each.name else None
@@ -160,7 +169,7 @@ class Lanes:
             if phi.width is not None:
                 operand = phi.operands[phi.labels.index(source)]
                 moves.append(
-                    (self.slots[str(phi.name)], self.slot_of(operand), array_type(phi.width) is object)
+                    (self.slots[str(phi.name)], self._slot_of(operand), array_type(phi.width) is object)
                 )
         loop = self.function.flow.loops.get(target)
         if loop is not None and source not in loop.blocks:
@@ -222,6 +231,12 @@ class Lanes:
                     )
                     registers[slot] = new if old is None or old is new else np.where(taken, new, old)
                 self._waiting[target] = self._waiting[target] | taken if target in self._waiting else taken
+
+
+def _constant(operand: Operand) -> int:
+    if isinstance(operand.value, int) and isinstance(operand.width, int):
+        return operand.value % (1 << operand.width)
+    return POISON
 
 
 def _reader(kernel: Kernel | None, slots: Sequence[int]) -> Reader | None:

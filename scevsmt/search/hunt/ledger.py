@@ -11,8 +11,11 @@ from ...jobs.saved import safe_names, save, write_whole
 from ...jobs.workers import unit_of_work
 from ...results import OPT_FAILURES, Report, Result
 from ...source import InputError, read_text
+from .cases import Tally
+from .causes import explains
+from .generator import GRAMMAR
 from .hits import Hit, retried
-from .screen import Screened, Tally
+from .screen import Screened
 from .target import Target
 
 STATE = "hunt.state"
@@ -21,7 +24,8 @@ STATE = "hunt.state"
 @dataclass(frozen=True)
 class Finding:
     """One distinct bug. `ir` is its smallest function, `index` the function that this came from, and
-    `known` names the counterexamples of the catalogue that have its cause."""
+    `known` names the counterexamples of the catalogue that have its cause. `variants` seem to be the same
+    bug in further circumstances, and count towards `hits`."""
 
     cause: str
     result: Result
@@ -30,6 +34,7 @@ class Finding:
     hits: int
     known: list[str]
     is_reduced: bool
+    variants: tuple["Finding", ...] = ()
 
 
 @dataclass
@@ -71,10 +76,23 @@ class Ledger:
         for cause, hit in (unexplained | self.smallest).items():
             name = next(safe_names(cause))
             result = replace(hit.result, file=f"{name}.ll", unit=name, cause=cause)
+            names = [name for simpler in known if explains(simpler, cause) for name in known[simpler]]
             findings.append(
-                Finding(cause, result, hit.ir, hit.index, hits[cause], known.get(cause, []), hit.is_reduced)
+                Finding(cause, result, hit.ir, hit.index, max(hits[cause], 1), names, hit.is_reduced)
             )
-        return sorted(findings, key=lambda finding: (bool(finding.known), finding.cause))
+        return sorted(_grouped(findings), key=lambda finding: (bool(finding.known), finding.cause))
+
+
+def _grouped(findings: list[Finding]) -> list[Finding]:
+    groups: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda each: (each.cause.count(","), each.cause)):
+        simplest = next((each for each in groups.values() if explains(each.cause, finding.cause)), None)
+        if simplest is None:
+            groups[finding.cause] = finding
+        else:
+            variants = (*simplest.variants, finding)
+            groups[simplest.cause] = replace(simplest, hits=simplest.hits + finding.hits, variants=variants)
+    return list(groups.values())
 
 
 def _size(hit: Hit) -> tuple[int, int]:
@@ -99,6 +117,7 @@ class Folder:
 
         state = vars(ledger) | {
             "settings": self._settings,
+            "grammar": GRAMMAR,
             "tally": asdict(ledger.tally),
             "pending": [stored(hit) for hit in ledger.pending],
             "smallest": [stored(hit) for hit in ledger.smallest.values()],
@@ -106,6 +125,7 @@ class Folder:
         write_whole(self._path / STATE, json.dumps(state, indent=1) + "\n")
 
     def write_findings(self, findings: list[Finding], heading: Report) -> None:
+        findings = [each for finding in findings for each in (finding, *finding.variants)]
         for finding in findings:
             if self._written.get(finding.cause) != finding.ir:
                 write_whole(self._path / finding.result.file, finding.ir)
@@ -122,7 +142,7 @@ class Folder:
         for suffix in suffixes:
             (self._path / f"{name}{suffix}").unlink(missing_ok=True)
 
-    def read(self, target: Target) -> Ledger:
+    def read(self, target: Target, notes: list[str]) -> Ledger:
         """Each saved hit is confirmed again, and dropped if `opt` no longer gets it wrong."""
         path = self._path / STATE
         if not path.exists():
@@ -136,12 +156,17 @@ class Folder:
         try:
             state = json.loads(read_text(path))
             for key, value in self._settings.items():
-                if state["settings"][key] != value:
+                if (saved := state["settings"].get(key)) != value:
                     raise InputError(
-                        f"this is a hunt with {key} {state['settings'][key]}, not {value}: "
+                        f"this is a hunt with {key} {saved}, not {value}: "
                         "resume it with the same, or save to another folder",
                         str(path),
                     )
+            if state.get("grammar", 1) != GRAMMAR:
+                notes.append(
+                    "this hunt was saved by another release of scevsmt: its findings are kept, but the "
+                    f"functions before index {state['next_index']} are not those that this release writes"
+                )
             return Ledger(
                 int(state["next_index"]),
                 Tally(**state["tally"]),
@@ -150,5 +175,5 @@ class Folder:
                 confirmed(state["pending"]),
                 {hit.cause: hit for hit in confirmed(state["smallest"])},
             )
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"not the state of a hunt: {error}", str(path)) from None

@@ -29,12 +29,16 @@ class Novelty:
                 if not _SAYS_NOTHING.match(text):
                     shape = _DETAILS.sub("", text.partition(" U: ")[0])
                     self._seen[shape] += 1
-                    if self._seen[shape] <= (FLAGGED_REPEATS if _FLAGGED_RECURRENCE.match(shape) else VALUE_REPEATS):
+                    if self._seen[shape] <= (
+                        FLAGGED_REPEATS if _FLAGGED_RECURRENCE.match(shape) else VALUE_REPEATS
+                    ):
                         news.append(ValueEntry(entry.line, entry.instruction, text))
         return news
 
 
 def _without_repeats(counts: list[LoopEntry]) -> list[Entry]:
     """A maximum says nothing more where it is the exact count."""
-    exact = [(each.loop, each.exit, each.text) for each in counts if each.what == "exact" and not each.predicates]
+    exact = [
+        (each.loop, each.exit, each.text) for each in counts if each.what == "exact" and not each.predicates
+    ]
     return [each for each in counts if each.what == "exact" or (each.loop, each.exit, each.text) not in exact]

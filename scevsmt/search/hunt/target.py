@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from ...ir.module import Module
 from ...llvm.opt import SCEV_PRINTER, Opt
+from ...llvm.passes import Pipeline
 from ...llvm.printer import Entry, read_log
 from ...source import split_lines
 
@@ -11,12 +13,13 @@ FILE = "hunt"
 
 @dataclass(frozen=True)
 class Target:
-    """`timeout` is for one run of `opt`, and for one claim."""
+    """`timeout` is for one run of `opt`, and for one claim. With `passes`, their output is hunted."""
 
     opt: Opt
     base: Opt | None
     arguments: tuple[str, ...]
     timeout: float
+    passes: str | None = None
 
     @property
     def release(self) -> int:
@@ -28,3 +31,14 @@ class Target:
         opt = opt or self.opt
         output = opt.run(ir, SCEV_PRINTER, [*self.arguments, "-disable-output"], self.timeout, FILE)
         return read_log(split_lines(output.log, opt.program)).functions
+
+    def pipeline(self, opt: Opt) -> Pipeline:
+        assert self.passes is not None
+        return Pipeline(opt, self.passes, self.arguments)
+
+    def changed(self, ir: str, opt: Opt | None = None) -> Module:
+        """The module after the passes. Raises `OptFailed`."""
+        pipeline = self.pipeline(opt or self.opt)
+        return pipeline.read(
+            pipeline.opt.run(ir, pipeline.passes, self.arguments, self.timeout, FILE).module, FILE
+        )

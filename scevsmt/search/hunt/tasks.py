@@ -11,10 +11,11 @@ from ...jobs.workers import unit_of_work
 from ...results import OPT_FAILURES
 from ...source import InputError
 from ..reduce import reduce_text
+from .cases import Case
 from .generator import generate
 from .hits import Hit, retried
 from .mutator import Original, mutate
-from .screen import Case, Screened, screen
+from .screen import Screened, screen
 from .target import FILE, Target
 
 CLAIM_SECONDS = 3.0
@@ -35,7 +36,8 @@ class Batch:
 
     def case(self, index: int) -> Case:
         if self.original is None:
-            return Case(index, f"@f{index}", *generate(self.seed, index, self.widths, self.target.release))
+            release, is_observed = self.target.release, self.target.passes is not None
+            return Case(index, f"@f{index}", *generate(self.seed, index, self.widths, release, is_observed))
         return Case(index, f"@f{index}", *mutate(self.original, self.seed, index, self.widths))
 
 
@@ -75,7 +77,9 @@ def known_causes(target: Target) -> dict[str, list[str]]:
         # An old release cannot read every function.
         with suppress(InputError), unit_of_work():
             saved = load(path)
-            if hit := retried(replace(target, base=None), 0, _ir_of(saved.source), saved.witness):
+            if hit := retried(
+                replace(target, base=None, passes=None), 0, _ir_of(saved.source), saved.witness
+            ):
                 known.setdefault(hit.cause, []).append(saved.unit)
     return known
 
