@@ -17,7 +17,7 @@ from ..source import MAX_WIDTH, InputError, Line, read_text
 from .evidence import can_give_evidence, give_evidence, new_setting, with_evidence
 from .guarding import finished
 from .inputs import Paths, find_files
-from .options import Options
+from .options import Folder, Options
 from .outcome import decide_in_time, first_widths, result_of, versions
 from .workers import GRACE_SECONDS, INTERRUPTED, Lost, run_tasks, unit_of_work
 
@@ -29,16 +29,27 @@ def catalogue() -> Path:
 
 
 def check(
-    paths: Paths | None = None, *, widths: Sequence[int] | None = None, options: Options | None = None
+    paths: Paths | None = None,
+    *,
+    widths: Sequence[int] | None = None,
+    alive2: Folder | None = None,
+    options: Options | None = None,
 ) -> Report:
     """Decide the rules in `.scev` files or folders; with no paths, the catalogue. `widths` asks about
-    those widths alone. Bad input is reported in `errors`, and the other rules still get results."""
+    those widths alone, and `alive2` is a folder for loop-free rules as pairs of functions. Bad input is
+    reported in `errors`, and the other rules still get results."""
     report = Report()
     rules = read_outlines(paths, report)
-    return _check_rules(rules, widths, options or Options(), report)
+    return _check_rules(rules, widths, alive2, options or Options(), report)
 
 
-def check_text(text: str, *, widths: Sequence[int] | None = None, options: Options | None = None) -> Report:
+def check_text(
+    text: str,
+    *,
+    widths: Sequence[int] | None = None,
+    alive2: Folder | None = None,
+    options: Options | None = None,
+) -> Report:
     """As `check`, for rules in a string."""
     report = Report()
     try:
@@ -46,7 +57,7 @@ def check_text(text: str, *, widths: Sequence[int] | None = None, options: Optio
     except InputError as error:
         rules = []
         report.errors.append(error)
-    return _check_rules(rules, widths, options or Options(), report)
+    return _check_rules(rules, widths, alive2, options or Options(), report)
 
 
 def require_widths(widths: Sequence[int] | None) -> None:
@@ -87,11 +98,15 @@ class _Task:
 
 
 def _check_rules(
-    rules: list[RuleText], widths: Sequence[int] | None, options: Options, report: Report
+    rules: list[RuleText],
+    widths: Sequence[int] | None,
+    alive2: Folder | None,
+    options: Options,
+    report: Report,
 ) -> Report:
     require_widths(widths)
     report.versions = versions()
-    if not can_give_evidence(report, options):
+    if not can_give_evidence(report, options, alive2):
         return report
     tasks = [
         _Task(rule, widths, options.timeout, options.keeps_evidence)
@@ -123,6 +138,10 @@ def _check_rules(
         )
         report.errors.append(InputError(f"nothing to check: {cause}"))
     give_evidence(report, options)
+    if alive2 is not None and report.results and not report.interrupted:
+        from .alive2 import write_pairs
+
+        write_pairs(rules, widths, Path(alive2), report)
     return report
 
 

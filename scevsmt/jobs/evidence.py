@@ -17,7 +17,7 @@ from ..solve.ladder import Solver
 from ..solve.smtlib import comment, script_of
 from ..source import InputError
 from .folders import make_folder, write_by_content, write_new
-from .options import Options
+from .options import Folder, Options
 from .outcome import queries_of, with_queries
 
 BASES = {
@@ -103,13 +103,14 @@ def _queries(proof: Proof, result: Result, is_lemma: bool) -> list[Query]:
     ]
 
 
-def can_give_evidence(report: Report, options: Options) -> bool:
+def can_give_evidence(report: Report, options: Options, alive2: Folder | None = None) -> bool:
     """Find out before the work, and not after it. Adds the reason to the report's errors."""
     try:
         if options.cross_check and find_spec("cvc5") is None:
             raise InputError("a cross-check needs cvc5: install scevsmt with its `cvc5` extra")
-        if options.smtlib is not None:
-            make_folder(Path(options.smtlib))
+        for folder in (options.smtlib, alive2):
+            if folder is not None:
+                make_folder(Path(folder))
     except InputError as error:
         report.errors.append(error)
         return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 DEFAULT_TIMEOUT = 60.0
+Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Options:
     jobs: int | None = None
     progress: Callable[[int, int], None] | None = field(default=None, compare=False)
     scheduler: str | None = None
-    smtlib: str | os.PathLike[str] | None = None
+    smtlib: Folder | None = None
     cross_check: bool = False
 
     def __post_init__(self) -> None:
