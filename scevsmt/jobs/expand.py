@@ -1,5 +1,6 @@
 """`expand`: IR that computes an expression at a point of a function, or the reason that it is unsafe."""
 
+import math
 import os
 from dataclasses import replace
 from difflib import get_close_matches
@@ -25,7 +26,7 @@ from ..source import InputError, Line
 from .options import DEFAULT_TIMEOUT, Options
 from .outcome import decide_in_time, result_of
 from .strip_debug import for_printing
-from .workers import unit_of_work
+from .workers import Lost, run_tasks, unit_of_work
 
 
 def _spelled(wanted: str, names: list[str], what: str, file: str) -> str:
@@ -93,7 +94,18 @@ def expand_expression(
 ) -> Expansion:
     """Compute `expression` before the terminator of the block `at`, or before the instruction `at`.
     `function` may be left out if the file defines only one. Raises `InputError` on bad input."""
-    file, timeout, loaded = os.fspath(path), Options(timeout=timeout).timeout, load_module(Path(path))
+    task = (os.fspath(path), expression, at, function, timeout)
+    outcomes = run_tasks(_run, [task], Options(timeout=timeout), lambda _: math.inf)
+    if outcomes.interrupted:
+        raise KeyboardInterrupt
+    if isinstance(expansion := outcomes[0], Lost):
+        raise InputError(f"could not be expanded: {expansion.reason}", task[0])
+    return expansion
+
+
+def _run(task: tuple[str, str, str, str | None, float]) -> Expansion:
+    file, expression, at, function, timeout = task
+    loaded = load_module(Path(file))
     names = list(loaded.module.bodies)
     if function is None and len(names) != 1:
         raise InputError(f"it defines {len(names)} functions, so name one with --function", file)
@@ -111,4 +123,4 @@ def expand_expression(
         places = [*original.blocks, *original.definitions]
         statement = Expr("expandable", (expr,), _spelled(at, places, f"block or instruction of {name}", file))
         expansion = expand_at(loaded.text, loaded.module, original, statement, decide)
-    return expansion if expansion.ir is None else replace(expansion, ir=for_printing(expansion.ir, path))
+    return expansion if expansion.ir is None else replace(expansion, ir=for_printing(expansion.ir, file))

@@ -40,7 +40,8 @@ class Repair:
 @dataclass
 class Explanation:
     """One rule. `simplified` is a proved rule that drops all of `dropped` at once. `undecided` and `trivial`
-    are would-be repairs: those with neither proof nor counterexample, and those that ask too much."""
+    are would-be repairs: those with neither proof nor counterexample, and those that ask too much.
+    There may be more to find if a question `timed_out`, or the budget of questions `cut_short` the search."""
 
     file: str
     line: int
@@ -53,6 +54,7 @@ class Explanation:
     undecided: list[list[str]] = field(default_factory=list)
     trivial: list[list[str]] = field(default_factory=list)
     timed_out: bool = False
+    cut_short: bool = False
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...jobs.check import check_rule, read_outlines, require_widths, selecting_names, undecided_results
+from ...jobs.guarding import finished
 from ...jobs.inputs import Paths
 from ...jobs.options import Options
 from ...jobs.outcome import versions
@@ -12,12 +13,11 @@ from ...results import Verdict
 from ...rules.outline import RuleText
 from ...rules.rule import read_rule
 from ...source import InputError
-from .clauses import keyword
 from .findings import Explanation, Explanations
 from .needs import find_needs
 from .repairs import find_repairs
 from .sketch import Sketch
-from .variant import Inquiry
+from .variant import MAX_QUESTIONS, Inquiry
 
 
 @dataclass(frozen=True)
@@ -26,31 +26,31 @@ class _Task:
     widths: Sequence[int] | None
     timeout: float
 
-    @property
-    def seconds(self) -> float:
-        """The time for all the variants of the rule."""
-        return self.timeout * sum(keyword(line.text) == "claim" for line in self.text.lines)
-
 
 def explain(
     paths: Paths | None = None, *, widths: Sequence[int] | None = None, options: Options | None = None
 ) -> Explanations:
     """Say which conditions each proved rule needs, and which would repair each false one. The arguments are
-    those of `check`. A rule's variants together get `options.timeout` for each of its claims."""
+    those of `check`. Each question about a variant gets `options.timeout`."""
     require_widths(widths)
     options, report = options or Options(), Explanations(versions=versions(), command="explain")
     rules = [
         rule for rule in read_outlines(paths, report) if any(map(options.selects, selecting_names(rule.name)))
     ]
     tasks = [_Task(rule, widths, options.timeout) for rule in rules]
-    outcomes = run_tasks(_run, tasks, options, lambda task: 3 * task.seconds + GRACE_SECONDS)
+    outcomes = run_tasks(_run, tasks, options, lambda task: MAX_QUESTIONS * task.timeout + GRACE_SECONDS)
+    report.interrupted = outcomes.interrupted
     for rule, outcome in zip(rules, outcomes):
         if outcome is INTERRUPTED:
             report.interrupted = True
         elif isinstance(outcome, InputError):
             report.errors.append(outcome)
         elif isinstance(outcome, Lost):
-            results = undecided_results(rule, outcome.reason)
+            try:
+                results = undecided_results(rule, outcome.reason)
+            except InputError as error:
+                report.errors.append(error)
+                continue
             report.explanations.append(Explanation(rule.header.file, rule.header.number, rule.name, results))
         elif outcome.results:
             report.explanations.append(outcome)
@@ -68,13 +68,15 @@ def _run(task: _Task) -> Explanation | InputError:
     with unit_of_work():
         try:
             results = check_rule(read_rule(text), text, task.widths, task.timeout)
-            inquiry = Inquiry(Sketch(text, task.widths), task.seconds)
+            inquiry = Inquiry(Sketch(text, task.widths), task.timeout)
         except InputError as error:
             return error
+        if finished(results) != results:
+            raise KeyboardInterrupt
         explanation = Explanation(text.header.file, text.header.number, text.name, results)
         if any(result.counterexample for result in results):
             find_repairs(inquiry, explanation)
         elif {result.verdict for result in results} == {Verdict.PROVED}:
             find_needs(inquiry, explanation)
-        explanation.timed_out = inquiry.is_over
+        explanation.timed_out, explanation.cut_short = inquiry.timed_out, inquiry.cut_short
         return explanation

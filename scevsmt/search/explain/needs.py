@@ -15,9 +15,9 @@ from .variant import Inquiry, Variant
 def find_needs(inquiry: Inquiry, explanation: Explanation) -> None:
     changes = removals(inquiry.sketch)
     found = [_without(inquiry, change, i, Effort.SEARCH) for i, change in enumerate(changes, 1)]
-    # The hard questions come last, so that they take no time from the easy ones.
+    # The hard questions come last, so that they take nothing from the easy ones.
     for i, change in enumerate(changes):
-        if found[i].need is Need.UNKNOWN and not inquiry.is_over:
+        if found[i].need is Need.UNKNOWN and inquiry.may_go_on(Effort.FULL):
             found[i] = _without(inquiry, change, i + 1, Effort.FULL)
     redundant = {change: each for change, each in zip(changes, found) if each.need is Need.REDUNDANT}
     dropped = _droppable_together(inquiry, list(redundant))
@@ -40,6 +40,8 @@ def _without(inquiry: Inquiry, change: Change, number: int, effort: Effort) -> C
         variant = Variant(inquiry, [change])
     except InputError as error:
         return replace(condition, need=Need.STRUCTURAL, reason=error.cause)
+    if not inquiry.may_go_on(effort):
+        return replace(condition, reason="it was not reached")
     results = list(variant.results(effort))
     name = f"without-{number}"
     failures = [each for each in results if each.counterexample is not None]
@@ -60,6 +62,8 @@ def _without(inquiry: Inquiry, change: Change, number: int, effort: Effort) -> C
 
 
 def _together(inquiry: Inquiry, changes: list[Change]) -> Need:
+    if not inquiry.may_go_on():
+        return Need.UNKNOWN
     try:
         variant = Variant(inquiry, changes)
     except InputError:

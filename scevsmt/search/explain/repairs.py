@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from ...jobs.outcome import first_widths
-from ...prove.decide import Effort, decide
+from ...prove.decide import Effort
 from ...prove.vacuity import survey
 from ...results import Result, Verdict, Witness
 from ...scev.claims import Count
@@ -57,12 +57,12 @@ class _RepairSearch:
             if size > USUAL_SIZE and self._explanation.repairs:
                 break
             for changes in combinations(candidates, size):
-                if self._inquiry.is_over:
+                if not self._inquiry.may_go_on():
                     break
                 if failing.issuperset(combinations(changes, size - 1)) and self._fails(changes):
                     failing.add(changes)
         for changes in list(self._undecided):
-            if not self._inquiry.is_over:
+            if self._inquiry.may_go_on(Effort.FULL):
                 self._undecided.remove(changes)
                 self._fails(changes, Effort.FULL)
         self._explanation.undecided = [_texts(changes) for changes in self._undecided]
@@ -103,7 +103,7 @@ class _RepairSearch:
             return False
 
     def _try(self, changes: Changes, variant: Variant, effort: Effort) -> bool:
-        roomy = survey(variant.setting([self._roomy]))
+        roomy = self._inquiry.ask(lambda: survey(variant.setting([self._roomy])))
         if roomy.total:
             return False
         if any(self._holds(variant, each) for each in self._trivialities):
@@ -115,7 +115,7 @@ class _RepairSearch:
                 self._learn(position, result)
                 return True
             is_proved &= result.verdict is Verdict.PROVED
-        if is_proved and (vacuity := survey(variant.setting())).runs:
+        if is_proved and (vacuity := self._inquiry.ask(lambda: survey(variant.setting()))).runs:
             repairs, texts = self._explanation.repairs, _texts(changes)
             about = f"Repaired: {', and '.join(texts)}."
             text = self._inquiry.sketch.pasteable(f"repair-{len(repairs) + 1}", about, variant.lines)
@@ -126,9 +126,10 @@ class _RepairSearch:
 
     def _holds(self, variant: Variant, statement: Expr) -> bool:
         try:
-            return decide(variant.setting([self._roomy]), statement, Effort.SEARCH).verdict is Verdict.PROVED
+            decision = self._inquiry.decide(variant.setting([self._roomy]), statement, Effort.SEARCH)
         except InputError:
             return False
+        return decision.verdict is Verdict.PROVED
 
 
 def _texts(changes: Changes) -> list[str]:
