@@ -23,9 +23,14 @@ _PATTERN = re.compile(r"\{\{(.*?\}*)\}\}|\[\[(?:[^]]|\](?!\]))*\]\]+")
 _BARE_LOOP_LINE = re.compile(r"((?:constant|symbolic) max |max |Trip multiple)|backedge-taken count is ")
 _DEFINE = re.compile(rf"\s*define\b[^@]*(@{NAME})")
 _CLAIM_WORDS = re.compile(r"-->|count (is|for)|Trip multiple|Exits:|LoopDispositions:|[US]: \[|<n[us]?w>")
-_OWN_PASSES = re.compile(r"(print|verify|require)<[\w-]+>|function|[(),]")
+_PRINTING = {
+    "scalar-evolution": re.compile(r"print<scalar-evolution>|^(?=.*-analyze).*-scalar-evolution "),
+    "access-info": re.compile(r"print<access-info>|print-access-info|^(?=.*-analyze).*-loop-accesses "),
+}
+_OWN_PASSES = re.compile(r"(print|verify|require)<[\w-]+>|function|loop\(|[(),]")
 _HARMLESS_OPTIONS = re.compile(
     r"S|analyze|disable-output|scalar-evolution.*|scev-.*|enable-new-pm|debug.*|verify.*|o|data-layout|mtriple|passes"
+    r"|loop-accesses|[\w-]*aa"
 )
 
 
@@ -39,19 +44,16 @@ class CheckedRun:
     earlier: str | None = None
 
 
-def checked_runs(lines: list[Line]) -> list[CheckedRun]:
+def checked_runs(lines: list[Line], printer: str = "scalar-evolution") -> list[CheckedRun]:
     """With no RUN line at all, the CHECK lines are taken as they are."""
     parts = [match[1].strip() for line in lines if (match := _RUN.match(line.text))]
     commands = "\n".join(parts).replace("\\\n", " ").split("\n")
-    runs = [_run(command) for command in commands if "FileCheck" in command and _prints_scev(command)]
+    printing = _PRINTING[printer]
+    runs = [_run(each, printing) for each in commands if "FileCheck" in each and printing.search(each)]
     return list(dict.fromkeys(runs)) if parts else [CheckedRun()]
 
 
-def _prints_scev(command: str) -> bool:
-    return "print<scalar-evolution>" in command or ("-analyze" in command and "-scalar-evolution " in command)
-
-
-def _run(command: str) -> CheckedRun:
+def _run(command: str, printing: re.Pattern[str]) -> CheckedRun:
     opt, _, check = command.partition("FileCheck")
     try:
         words = shlex.split(opt)
@@ -65,7 +67,7 @@ def _run(command: str) -> CheckedRun:
         for name in options
         if name and not _HARMLESS_OPTIONS.fullmatch(name) and "passes" not in options
     ]
-    pipeline = options.get("passes", "").rpartition("print<scalar-evolution>")[0]
+    pipeline = "".join(printing.split(options.get("passes", ""))[:-1])
     earlier += [pipeline.strip(",")] if _OWN_PASSES.sub("", pipeline) else []
     listed = re.findall(r"-check-prefix(?:es)?[= ]+['\"]?([\w,-]+)", check)
     prefixes = tuple(prefix for each in listed for prefix in each.split(",")) or ("CHECK",)
@@ -91,7 +93,7 @@ def _literal(pattern: str) -> str:
     return _PATTERN.sub(piece, pattern)
 
 
-class _Attribution:
+class Attribution:
     """Works out which function a FileCheck line is about."""
 
     def __init__(self, module: Module, lines: list[Line]) -> None:
@@ -147,7 +149,7 @@ class _Attribution:
         return having[0] if len(having) == 1 else None
 
 
-def _directives(lines: list[Line], prefixes: tuple[str, ...]) -> list[tuple[Line, str]]:
+def directives(lines: list[Line], prefixes: tuple[str, ...]) -> list[tuple[Line, str]]:
     """Each pattern as a line of output, with its suffix. `-SAME` continues the line before."""
     found: list[tuple[Line, str]] = []
     for line in lines:
@@ -164,9 +166,9 @@ def _directives(lines: list[Line], prefixes: tuple[str, ...]) -> list[tuple[Line
 
 
 def read_checks(lines: list[Line], run: CheckedRun, module: Module) -> Log:
-    log, attribution, reader = Log(), _Attribution(module, lines), EntryReader()
+    log, attribution, reader = Log(), Attribution(module, lines), EntryReader()
     placed: list[tuple[str | None, int]] = []
-    for line, suffix in _directives(lines, run.prefixes):
+    for line, suffix in directives(lines, run.prefixes):
         text = line.text
         if attribution.note_label(text, suffix == "-LABEL"):
             reader.instruction = None
@@ -186,7 +188,7 @@ def read_checks(lines: list[Line], run: CheckedRun, module: Module) -> Log:
             if _CLAIM_WORDS.search(text):
                 reader.entries.append(Unreadable(line, "the FileCheck line does not say what it is about"))
         for index, entry in enumerate(reader.entries[before:], before):
-            names = re.findall(rf"%{NAME}", entry.text) if not isinstance(entry, Unreadable) else []
+            names = re.findall(rf"%{NAME}", entry.text) if isinstance(entry, ValueEntry | LoopEntry) else []
             names += [entry.instruction] if isinstance(entry, ValueEntry) and entry.instruction else []
             names += [entry.loop] if isinstance(entry, LoopEntry) else []
             placed.append(

@@ -211,6 +211,10 @@ class Notation:
         tokens = self.tokens
         if token == "(":
             tokens.index += 1
+            if tokens.peek() == "at":
+                placed = self.statement()
+                tokens.expect(")")
+                return placed
             inner = self._cast() if tokens.peek() in CASTS and tokens.peek(1) != "(" else self._binary(0)
             if not tokens.take(")"):
                 tokens.expected("an operator or `)`")
