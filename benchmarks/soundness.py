@@ -1,4 +1,4 @@
-"""Compare verdicts with brute force on random functions and mutated rules.
+"""Compare verdicts with brute force on random functions, mutated rules and edited output of `indvars`.
 
 Each seed stands alone, so runs over different seeds can be added up: see `--tally`.
 """
@@ -15,7 +15,7 @@ import click
 from tabulate import tabulate
 
 RUNS = {"quick": ["--seconds", "20"], "long": ["--seconds", "600"]}
-SOURCES = {"functions": "trials", "rules": "catalogue"}
+SOURCES = {"functions": "trials", "rules": "catalogue", "changes": "changes"}
 VERDICTS = ("proved", "refuted", "poison-only", "vacuous", "unknown", "unsupported")
 
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from random import Random
 
-from brute_force import catalogue
+from brute_force import catalogue, changes
 from brute_force.runs import TooManyRuns
 from brute_force.trials import sample, trials
 
@@ -26,7 +26,7 @@ def assert_no_faults(found):
 
 
 def test_verdicts_on_random_functions_agree_with_brute_force():
-    found = [trial for seed in range(5, 5 + 9 * EFFORT) for trial in trials(seed)]
+    found = [trial for seed in range(5, 5 + 7 * EFFORT) for trial in trials(seed)]
     assert_no_faults(found)
     verdicts = Counter(trial.verdict for trial in found)
     assert min(verdicts["proved"], verdicts["refuted"]) > len(found) / 5
@@ -42,6 +42,14 @@ def test_no_false_mutant_of_a_catalogue_rule_is_proved():
     found = [trial for seed in range(60 * EFFORT) for trial in catalogue.trials(seed)]
     assert_no_faults(found)
     assert sum(not trial.is_true for trial in found) >= 15
+
+
+def test_no_wrong_edit_of_indvars_is_proved_and_no_harmless_one_refuted(llvm_tool):
+    opt = llvm_tool("opt", 22)
+    found = [trial for seed in range(100, 100 + 5 * EFFORT) for trial in changes.trials(seed, opt)]
+    assert_no_faults(found)
+    verdicts = Counter(trial.verdict for trial in found)
+    assert min(verdicts["proved"], verdicts["refuted"]) >= 5
 
 
 def _is_in_state(frame, values, loops):

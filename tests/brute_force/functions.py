@@ -47,6 +47,7 @@ SPELLINGS = {
     "may_exit": "call void @may_exit()",
     "ponder": "call void @ponder()",
     "print": "call void @print()",
+    "emit": "call void @emit(iN {a})",
     "use": "call void @use(iN {a})",
     "read": "call iN @read()",
     "read_bit": "call{flags} range(iN 0, 2) iN @read()",

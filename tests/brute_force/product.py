@@ -7,9 +7,13 @@ import scevsmt
 from scevsmt.jobs.workers import unit_of_work
 from scevsmt.prove.decide import Effort, decide
 from scevsmt.prove.setting import Setting, cases_for
+from scevsmt.refine.decide import Refinement
+from scevsmt.refine.version import Version
 from scevsmt.rules.outline import outline
 from scevsmt.rules.rule import read_rule
+from scevsmt.scev.width_cases import WidthCase
 from scevsmt.solve.ladder import Solver
+from scevsmt.source import split_lines
 
 PROOF_FIRST, SEARCH_FIRST = (Effort.CHEAP_PROOFS, Effort.SAMPLE), (Effort.SAMPLE, Effort.CHEAP_PROOFS)
 PROOF_ALONE = (Effort.CHEAP_PROOFS,)
@@ -56,3 +60,13 @@ def verdicts_by_efforts(text, orders):
                     break
             found.append((claim.kind, verdict))
     return found
+
+
+def verdict_on_change(before, after):
+    """The proof by induction is tried first."""
+    with unit_of_work():
+        old, new = (Version.read(split_lines(text, "trial"), "@f") for text in (before, after))
+        solver = Solver()
+        refinement = Refinement(old, new, solver, lambda problem: Setting(problem, solver, [WidthCase()]))
+        with cpu_limit(solver, 4 * SECONDS):
+            return _verdict(refinement.decide())

@@ -188,7 +188,7 @@ def _results(instruction, operands, width):
         return []
 
 
-def _closure(stack, neighbours):
+def closure(stack, neighbours):
     found = set()
     while stack:
         state = stack.pop()
@@ -199,7 +199,7 @@ def _closure(stack, neighbours):
 
 
 def _reached(graph):
-    return _closure([next(iter(graph))], {state: [after for _, after in graph[state]] for state in graph})
+    return closure([next(iter(graph))], {state: [after for _, after in graph[state]] for state in graph})
 
 
 def _viable(function, graph):
@@ -217,7 +217,7 @@ def _viable(function, graph):
     repeatable = [(state, after) for state in graph for step, after in graph[state] if may_repeat(step)]
     viable = {None, *graph}
     while True:
-        found = _closure([None, *[state for state, after in repeatable if after in viable]], sources)
+        found = closure([None, *[state for state, after in repeatable if after in viable]], sources)
         if found == viable:
             return viable
         viable = found
