@@ -1,22 +1,20 @@
+import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
 from ..jobs.options import Options
-from ..jobs.saved import save
 from ..report.reduction import render_reduction
 from ..results import KINDS
 from ..search.reduce import DEFAULT_SECONDS, reduce
 from ._options import (
     function_filter,
     opt_arg_option,
-    text_or_json,
     timeout_option,
 )
-from .common import (
-    exit_on_bad_input,
-    write_output,
-)
+from ._output import Output, output_options
+from .common import save_if_asked
 
 
 @click.command("reduce")
@@ -34,6 +32,9 @@ from .common import (
 @opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first, once.")
 @click.option(
+    "--pass", "pipeline", metavar="PIPELINE", help="Keep a miscompile by these passes, not a printed claim."
+)
+@click.option(
     "--seconds",
     type=click.FloatRange(0, min_open=True),
     default=DEFAULT_SECONDS,
@@ -48,7 +49,7 @@ from .common import (
     help="Write the counterexample and its reproducer to DIR.",
 )
 @timeout_option
-@text_or_json
+@output_options
 def command(
     file: str,
     opt: str | None,
@@ -56,17 +57,26 @@ def command(
     only: tuple[str, ...],
     opt_args: tuple[str, ...],
     before: str | None,
+    pipeline: str | None,
     seconds: float,
     folder: Path | None,
     timeout: float,
-    format: str,
+    output: Output,
 ) -> None:
     """Shrink a function while a claim about it stays refuted."""
-    with exit_on_bad_input():
-        options = Options(only, timeout)
-        reduction = reduce(
-            file, opt=opt, kind=kind, opt_args=opt_args, before=before, seconds=seconds, options=options
-        )
-        write_output(render_reduction(reduction, format))
-        if folder is not None:
-            save(reduction.report, folder)
+    if kind is not None and (kind == "refinement") != (pipeline is not None):
+        raise click.UsageError("--kind refinement goes with --pass, and no other kind does.")
+    options = Options(only, timeout)
+    reduction = reduce(
+        file,
+        opt=opt,
+        kind=kind,
+        opt_args=opt_args,
+        before=before,
+        pipeline=pipeline,
+        seconds=seconds,
+        options=options,
+    )
+    save_if_asked(reduction.report, folder)
+    output.write(reduction.report, partial(render_reduction, reduction), did_work=True)
+    sys.exit(2 if reduction.report.errors else 0)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..ir.module import Module
 from ..llvm.extract import extract_function
 from ..llvm.modules import module_of, read_source
-from ..llvm.passes import Pipeline
+from ..llvm.passes import Pipeline, triple_line
 from ..refine.version import is_unchanged
 from ..source import InputError, Line, split_lines
 from .options import Options
@@ -76,7 +76,7 @@ def changes_of(
     before, after = (pipeline.read(text, file) for text in texts)
     other = base.read(base.run(source, timeout, file)[1], file) if base else None
     own = [module_of(text, file) for text in texts] if pipeline.needs_upgrade else None
-    triple = re.findall(r"^target triple = .*", texts[0], re.MULTILINE)
+    triple = triple_line(texts[0])
     found = Changes()
     for name in [name for name in before.bodies if options.selects(title_of(name))]:
         found.functions += 1
@@ -87,7 +87,7 @@ def changes_of(
         if is_unchanged(old, new) or (other and name in other.bodies and _same_body(other, after, name)):
             continue
         extracts = [extract_function(module, name) for module in own] if own else (old, new)
-        first, second = ("\n".join([*triple, *[line.text for line in lines], ""]) for lines in extracts)
+        first, second = (triple + "".join(f"{line.text}\n" for line in lines) for lines in extracts)
         change = Change(file, name, old, new, (first, second))
         promised = [_promises(module, name) for module in (before, after)]
         if added := promised[1] - promised[0]:

@@ -48,6 +48,11 @@ class Pipeline:
         return module_of(text, file)
 
 
+def triple_line(module: str) -> str:
+    """The line that names the target, if there is one. A pass asks the target what is worth doing."""
+    return "".join(re.findall(r"^target triple = .*\n", module, re.MULTILINE))
+
+
 def with_stable_names(module: str) -> str:
     """`%5` becomes `%_5`, since a pass renumbers values. Arguments and the entry block keep their numbers."""
     if "blockaddress" in module or re.search(r"^%\d+ = type", module, re.MULTILINE):

@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 
-from ..interpret.accelerate import Accelerator
 from ..interpret.comparison import Pair
 from ..interpret.comparison_replay import replay_both
-from ..interpret.machine import Ending, run
+from ..interpret.machine import Ending
 from ..interpret.program import Program
-from ..interpret.replay import REPLAY_FUEL
 from ..prove.decide import FEW_INPUTS, MANY_INPUTS, Decision
 from ..prove.models import search_by_models
 from ..prove.obligations import SMALL_FUNCTION
-from ..results import Counterexample, Verdict, Witness
+from ..results import Verdict, Witness
 from ..semantics.state import Unsupported
 from ..solve.ladder import NORMAL, THOROUGH, Budget, Method, Solver
 from ..solve.session import OutOfTime
 from .alignment import Alignment, Unrelated, require_same_surroundings
-from .product import Obligation
-from .proof import NewSetting, Proof, Round
+from .culprit import culprit
+from .proof import NewSetting, Proof
 from .search import PairSearch
 from .version import Version
 
@@ -115,39 +113,17 @@ class Refinement:
         if confirmed is None:
             return None
         verdict, found = confirmed
-        return Decision(verdict, method, counterexample=replace(found, because=self._culprit(found)))
+        return Decision(verdict, method, counterexample=replace(found, because=self._culprit(found.witness)))
 
-    def _culprit(self, found: Counterexample) -> str:
-        """The first change that the witness shows to be wrong, among those that no proof could excuse."""
-        rounds = self.proof.rounds if self.proof else []
-        needed = {each.about for each in rounds[-1].open} if rounds else set()
-        needed |= self._after.function.sources_of(
-            str(source.name) for each in needed for source in self._after.uses(each) if source.width
-        )
-        for each in rounds[:1] + rounds[-1:]:
-            culprit = self._first_to_fail(
-                each, [one for one in each.product.obligations if one.about in needed], found.witness
-            )
-            if culprit:
-                return culprit
-        return ""
-
-    def _first_to_fail(self, attempt: Round, obligations: list[Obligation], witness: Witness) -> str:
-        probes = {attempt.probe(each): each for each in obligations if each.ends is None}
-        program = Program(attempt.product.function, {}, list(probes), ())
-        failure = (
-            run(program, witness, REPLAY_FUEL, skip=Accelerator(self._solver)).failure if probes else None
-        )
-        if failure is None:
-            return ""
-        about = probes[failure.probe].about
-        return f"`{self._after.text(about)}` in {about.block}"
+    def _culprit(self, witness: Witness) -> str:
+        found = culprit(self.proof.rounds, self._after, witness, self._solver) if self.proof else None
+        return "" if found is None else self._after.quoted(found)
 
     def _why_not_proved(self) -> str:
         if self._obstacle or not self.proof:
             return f"no proof was tried, since {self._obstacle}"
         first = self.proof.rounds[-1].open[0]
-        return f"no proof was found for `{self._after.text(first.about)}` in {first.about.block}"
+        return f"no proof was found for {self._after.quoted(first.about)}"
 
     def _undecided(self, reason: str) -> Decision:
         search = self._search

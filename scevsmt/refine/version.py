@@ -61,6 +61,9 @@ class Version:
     def text(self, instruction: Instruction) -> str:
         return _LOOP_ID.sub("", self._statements.get(instruction.line, "")).strip()
 
+    def quoted(self, instruction: Instruction) -> str:
+        return f"`{self.text(instruction)}` in {instruction.block}"
+
     def entity(self, name: str) -> list[str]:
         """A global's, a type's or a function's own line."""
         return spelled_out(self.module.entities[name].text, self.module)

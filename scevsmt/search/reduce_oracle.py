@@ -9,16 +9,17 @@ from itertools import product
 from ..interpret.replay import replay
 from ..ir.module import Module
 from ..ir.reader import read_function
+from ..jobs.function_audit import FunctionAudit
 from ..jobs.sources import Unit
 from ..jobs.workers import unit_of_work
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.extract import extract_function
 from ..llvm.modules import canonical_text, module_of
 from ..llvm.opt import SCEV_PRINTER, Opt
-from ..llvm.printer import read_log
+from ..llvm.printer import Entry, LoopEntry, ValueEntry, read_log
 from ..prove.decide import decide
 from ..prove.setting import Setting
-from ..results import KINDS, Verdict, Witness
+from ..results import KINDS, Result, Verdict, Witness
 from ..scev.claims import Problem
 from ..scev.expr import Expr
 from ..scev.width_cases import WidthCase
@@ -32,6 +33,8 @@ from .reduce_draft import Draft
 # A claim that is not refuted quickly is passed over: another will do.
 QUICK_SECONDS = 2.0
 SAMPLED_RUNS = 40
+# Below this many instructions, the claim may move to another subject.
+SMALL_FUNCTION = 30
 COUNTS = KINDS[: KINDS.index("value")]
 
 
@@ -49,6 +52,7 @@ class Oracle:
     arguments: Sequence[str]
     timeout: float
     file: str
+    kinds: Sequence[str] = KINDS
 
     def unit(self, draft: Draft) -> tuple[Unit, str]:
         """The function with what `opt` prints about it, and the module as `opt` spells it."""
@@ -61,6 +65,35 @@ class Oracle:
         unit, _ = self.unit(draft)
         function = read_function(Module(unit.ir), unit.name)
         return Setting(Problem(function), Solver(), [WidthCase()]), ClaimReader(function, unit.entries).read()
+
+    def first_failure(self, drafts: list[Draft], deadline: float) -> tuple[Draft, Finding] | None:
+        return strongest(_failures(self, drafts, self.kinds, deadline))
+
+    def still_fails(self, draft: Draft, old: Finding) -> Finding | None:
+        may_move = draft.size <= SMALL_FUNCTION
+        if not may_move and old.subject not in (*draft.blocks, *draft.function.definitions):
+            return None
+        setting, claims = self.claims(draft)
+        claims = [
+            each for each in claims if each.kind == old.kind and (may_move or each.subject == old.subject)
+        ]
+        for claim in sorted(claims, key=lambda each: each.subject != old.subject):
+            found = failure_of(setting, claim, min(QUICK_SECONDS, self.timeout), old.witness)
+            if found is not None and found.verdict in (old.verdict, Verdict.REFUTED):
+                return found
+        return None
+
+    def audit(self, draft: Draft, found: Finding) -> tuple[str, list[Result]]:
+        unit, text = self.unit(draft)
+        if draft.size > SMALL_FUNCTION:
+            unit.entries = [each for each in unit.entries if _subject_of(each) == found.subject]
+        return text, FunctionAudit(unit, self.timeout).run().results
+
+
+def _subject_of(entry: Entry) -> str | None:
+    if isinstance(entry, ValueEntry):
+        return entry.instruction
+    return entry.loop if isinstance(entry, LoopEntry) else None
 
 
 def failure_of(
@@ -129,12 +162,10 @@ def _failures(
                             settled.add((draft.name, readings))
 
 
-def first_failure(
-    oracle: Oracle, drafts: list[Draft], kinds: Sequence[str], deadline: float
-) -> tuple[Draft, Finding] | None:
+def strongest(failures: Generator[tuple[Draft, Finding | None], None, None]) -> tuple[Draft, Finding] | None:
     """A refuted claim, or else one that fails through poison."""
     weak = None
-    with closing(_failures(oracle, drafts, kinds, deadline)) as failures:
+    with closing(failures):
         for draft, found in failures:
             if found is not None and found.verdict is Verdict.REFUTED:
                 return draft, found
