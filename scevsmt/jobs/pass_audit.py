@@ -51,6 +51,10 @@ def _decide_one(
             return decide_change(change, pipeline, timeout, keeps_evidence)
     except InputError as error:
         return error
+    except Exception as error:
+        # A fault of ours in one function must not cost the others their results.
+        reason = f"internal error, please report it: {error!r}"
+        return result_of(change, pipeline, Decision(Verdict.UNKNOWN, reason=reason))
 
 
 def _decide(changes: list[Change], pipeline: Pipeline, options: Options, report: Report) -> None:

@@ -1,27 +1,35 @@
 """Decide whether the changed function refines the original."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ..interpret.comparison import Pair
 from ..interpret.comparison_replay import replay_both
 from ..interpret.machine import Ending
 from ..interpret.program import Program
-from ..prove.decide import FEW_INPUTS, MANY_INPUTS, Decision
+from ..prove.decide import FEW_INPUTS, Decision
 from ..prove.models import search_by_models
-from ..prove.obligations import SMALL_FUNCTION
+from ..prove.obligations import SMALL_FUNCTION, Obligations
+from ..prove.setting import Setting
 from ..results import Verdict, Witness
+from ..scev.claims import Problem
+from ..scev.scope import Point
+from ..scev.width_cases import WidthCase
+from ..semantics.probes import Probe
 from ..semantics.state import Unsupported
-from ..solve.ladder import NORMAL, THOROUGH, Budget, Method, Solver
+from ..solve.ladder import NORMAL, QUICK, THOROUGH, Budget, Method, Solver
 from ..solve.session import OutOfTime
 from .alignment import Alignment, Unrelated, require_same_surroundings
 from .culprit import culprit
 from .proof import NewSetting, Proof
 from .search import PairSearch
+from .statements import NEVER
 from .version import Version
 
 SAMPLED_RUNS = 300
+NEW_BLOCKS = 8
 MAX_FOLLOWED = 3
-MANY_STEPS = 2_000_000
+MANY_STEPS = 1_500_000
 
 
 class Refinement:
@@ -64,35 +72,33 @@ class Refinement:
             return self._undecided("the function's values are nested too deeply")
 
     def _decide(self) -> Decision:
-        is_small = len(self._before.function.instructions()) <= SMALL_FUNCTION
-        method = "sampling"
-        for budget in (NORMAL, THOROUGH) if is_small else (NORMAL,):
-            if not self._search.best and (proved := self._prove(budget)) is not None:
-                return Decision(Verdict.PROVED, str(proved))
-            inputs = self._search.input_count()
-            is_affordable = (
-                FEW_INPUTS < inputs <= MANY_INPUTS and self._search.steps_for_a_proof() <= MANY_STEPS
-            )
-            if inputs <= FEW_INPUTS if budget is NORMAL else is_affordable:
-                if self._search.exhaust() and self._is_comparable:
-                    return Decision(Verdict.PROVED, str(Method.EXHAUSTIVE))
-                method = "exhaustive"
-            if budget is NORMAL and not self._search.is_refuted:
-                self._search.sample(SAMPLED_RUNS if is_small else SAMPLED_RUNS // 5)
-                self._search.shrink()
-            before = self._search.best
-            self._follow_models(budget)
-            method = method if self._search.best is before else "model"
-            if found := self._refuted(method):
-                return found
-        return self._failed(method) or self._undecided(self._why_not_proved())
+        search, is_small = self._search, len(self._before.function.instructions()) <= SMALL_FUNCTION
+        if proved := self._prove(NORMAL) or (search.input_count() <= FEW_INPUTS and self._exhaust()):
+            return proved
+        if found := self._refuted("exhaustive"):
+            return found
+        search.sample_widely(SAMPLED_RUNS if is_small else SAMPLED_RUNS // 4)
+        if found := self._refuted("sampling"):
+            return found
+        self._follow_models(NORMAL)
+        self._reach_new_blocks(NEW_BLOCKS if is_small else NEW_BLOCKS // 4)
+        if is_small and search.best is None:
+            is_affordable = search.input_count() > FEW_INPUTS and search.steps_for_a_proof() <= MANY_STEPS
+            if proved := self._prove(THOROUGH) or (is_affordable and self._exhaust()):
+                return proved
+            self._follow_models(THOROUGH)
+        return self._failed("model") or self._undecided(self._why_not_proved())
 
-    def _prove(self, budget: Budget) -> Method | None:
+    def _exhaust(self) -> Decision | None:
+        is_proved = self._search.exhaust() and self._is_comparable
+        return Decision(Verdict.PROVED, str(Method.EXHAUSTIVE)) if is_proved else None
+
+    def _prove(self, budget: Budget) -> Decision | None:
         try:
-            return self.proof.attempt(budget) if self.proof else None
+            method = self.proof.attempt(budget) if self.proof else None
         except Unsupported as error:
-            self._obstacle = f"a proof would depend on {error}"
-            return None
+            self._obstacle, method = f"it would depend on {error}", None
+        return None if method is None else Decision(Verdict.PROVED, str(method))
 
     def _follow_models(self, budget: Budget) -> None:
         """A run that fails an obligation is a good guess at one in which the change shows."""
@@ -102,8 +108,24 @@ class Refinement:
             for each in list(dict.fromkeys([*rounds[-1:], *rounds]))[:MAX_FOLLOWED]:
                 if not search.is_refuted and (strong or search.best is None):
                     probes = [each.probe(obligation) for obligation in each.open[:MAX_FOLLOWED]]
-                    search.program = Program(each.product.function, {}, probes, ())
-                    search_by_models(each.prover, search, budget, strong)
+                    self._aim_at(probes, each.prover, budget, strong)
+
+    def _reach_new_blocks(self, limit: int) -> None:
+        """Ask the solver for a way into the code that the pass made and that no run has been through."""
+        function, search = self._after.function, self._search
+        unseen = [label for label in function.flow.order if label not in search.blocks_run]
+        if self.proof is None and unseen and search.saw_valid_run:
+            prover = Setting(Problem(function), self._solver, [WidthCase()]).obligations(WidthCase())
+            for label in sorted(unseen, key=lambda each: each in self._before.function.blocks)[:limit]:
+                if label not in search.blocks_run and not search.is_refuted:
+                    point = Point(label, len(function.blocks[label].phis))
+                    self._aim_at([Probe(point, "assumed", NEVER)], prover, QUICK, strong=True)
+
+    def _aim_at(self, probes: list[Probe], prover: Obligations, budget: Budget, strong: bool) -> None:
+        """Run the two functions on the solver's guesses at how one of the probes could fail."""
+        self._search.program = Program(prover.problem.function, {}, probes, ())
+        with suppress(Unsupported):
+            search_by_models(prover, self._search, budget, strong)
 
     def _refuted(self, method: str) -> Decision | None:
         return self._failed(method) if self._search.is_refuted else None
@@ -116,7 +138,12 @@ class Refinement:
         return Decision(verdict, method, counterexample=replace(found, because=self._culprit(found.witness)))
 
     def _culprit(self, witness: Witness) -> str:
-        found = culprit(self.proof.rounds, self._after, witness, self._solver) if self.proof else None
+        found = None
+        with suppress(OutOfTime):
+            if self.proof is not None:
+                if not self.proof.rounds:
+                    self._prove(NORMAL)
+                found = culprit(self.proof.rounds, self._after, witness, self._solver)
         return "" if found is None else self._after.quoted(found)
 
     def _why_not_proved(self) -> str:

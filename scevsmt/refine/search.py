@@ -1,6 +1,7 @@
 """Look for a run in which a change shows."""
 
 import math
+from itertools import islice
 
 from ..interpret.comparison import Comparison, Pair, compare, last_block
 from ..interpret.comparison_replay import replay_both
@@ -12,6 +13,7 @@ from ..scev.scope import Point
 from ..semantics.calls import intrinsic_of
 from ..semantics.probes import Probe
 from ..solve.ladder import Solver
+from .inputs import likely_inputs
 from .statements import NEVER
 
 STEPS_TO_START = 20
@@ -24,6 +26,7 @@ class PairSearch(Search):
         super().__init__(pair.before, solver)
         self.pair, self.longest = pair, 0
         self._steps, self._is_open = 0, False
+        self.blocks_run: set[str] = set()  # of the changed function
         self._probe = Probe(Point(pair.before.function.entry, 0), "assumed", NEVER)
         instructions = [each for side in (pair.before, pair.after) for each in side.function.instructions()]
         self._calls = any(each.op in ("call", "invoke") and not intrinsic_of(each) for each in instructions)
@@ -33,6 +36,14 @@ class PairSearch(Search):
         self._steps += machine.steps
         self._is_open |= machine.world.is_open or machine.ending is Ending.INCONCLUSIVE
         return machine
+
+    def sample_widely(self, runs: int) -> None:
+        self.sample(runs // 2)
+        functions = self.pair.before.function, self.pair.after.function
+        for seed, witness in enumerate(islice(likely_inputs(functions), runs // 2)):
+            if not self.is_refuted:
+                self.attempt(witness, seed)
+        self.shrink()
 
     def steps_for_a_proof(self) -> float:
         """What running every input would cost, to judge by the runs so far."""
@@ -44,6 +55,8 @@ class PairSearch(Search):
         if after is None:
             before.world.is_open |= self._calls
             return before
+        if before.ending is not Ending.UNDEFINED:
+            self.blocks_run.update(after.visits)
         # One that ends while the other goes on is worth following further.
         is_suspect = (before.steps > fuel) != (after.steps > fuel) and not (before.reason or after.reason)
         if found.difference is not None or is_suspect:
