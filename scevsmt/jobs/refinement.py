@@ -8,16 +8,20 @@ from itertools import dropwhile
 
 from ..interpret.comparison import Pair
 from ..interpret.comparison_replay import replay_both
+from ..llvm.claims import ClaimReader
+from ..llvm.opt import SCEV_PRINTER
 from ..llvm.passes import Pipeline
+from ..llvm.printer import LoopEntry, read_log
 from ..prove.decide import Decision
 from ..prove.recording import RecordingSetting
 from ..prove.setting import Setting
 from ..refine.decide import Refinement
 from ..refine.version import Version
 from ..results import Counterexample, Result, Verdict, Witness
+from ..scev.expr import Expr
 from ..scev.width_cases import WidthCase
 from ..solve.ladder import Solver
-from ..source import InputError
+from ..source import InputError, split_lines
 from .changes import Change, changes_of
 from .options import Options
 
@@ -63,7 +67,12 @@ def decide_change(
     kind = RecordingSetting if keeps_evidence else Setting
     before, after = (Version.read(lines, change.name) for lines in (change.before, change.after))
     refinement = Refinement(
-        before, after, solver, lambda problem: kind(problem, solver, [WidthCase()]), change.obstacle
+        before,
+        after,
+        solver,
+        lambda problem: kind(problem, solver, [WidthCase()]),
+        change.obstacle,
+        lambda: _printed_counts(change, before, pipeline, timeout),
     )
     decision = refinement.decide(hint)
     if (found := decision.counterexample) is not None:
@@ -80,6 +89,19 @@ def decide_change(
     ]
     result = result_of(change, pipeline, decision, time.monotonic() - start)
     return replace(result, widths=sorted({width for width in widths if isinstance(width, int)}))
+
+
+def _printed_counts(change: Change, before: Version, pipeline: Pipeline, timeout: float) -> list[Expr]:
+    """The counts that the pass went by. They are only suggestions: nothing is assumed."""
+    try:
+        log = pipeline.opt.run(change.texts[0], SCEV_PRINTER, pipeline.arguments, timeout, change.file).log
+        entries = read_log(split_lines(log, pipeline.opt.program)).functions.get(change.name, [])
+        claims = ClaimReader(
+            before.function, [each for each in entries if isinstance(each, LoopEntry)]
+        ).read()
+    except InputError:
+        return []
+    return list(dict.fromkeys(each for claim in claims for each in claim.readings if each.op == "count"))
 
 
 def with_texts(found: Counterexample, before: str, after: str) -> Counterexample:

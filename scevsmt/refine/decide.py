@@ -1,7 +1,9 @@
 """Decide whether the changed function refines the original."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from ..interpret.comparison import Pair
 from ..interpret.comparison_replay import replay_both
@@ -13,6 +15,7 @@ from ..prove.obligations import SMALL_FUNCTION, Obligations
 from ..prove.setting import Setting
 from ..results import Verdict, Witness
 from ..scev.claims import Problem
+from ..scev.expr import Expr
 from ..scev.scope import Point
 from ..scev.width_cases import WidthCase
 from ..semantics.probes import Probe
@@ -33,7 +36,8 @@ MANY_STEPS = 1_500_000
 
 
 class Refinement:
-    """`obstacle` is a reason, known to the caller, why no proof would be sound."""
+    """`obstacle` is a reason, known to the caller, why no proof would be sound. `counts` gives claims about
+    the original's loops, which may serve as lemmas once they are proved."""
 
     def __init__(
         self,
@@ -42,7 +46,9 @@ class Refinement:
         solver: Solver,
         new_setting: NewSetting,
         obstacle: str | None = None,
+        counts: Callable[[], Sequence[Expr]] = tuple,
     ) -> None:
+        self._counts = cache(counts)
         self._before, self._after, self._solver, self._obstacle = before, after, solver, obstacle
         self._search = PairSearch(Pair(before.function, after.function), solver)
         self.proof: Proof | None = None
@@ -80,11 +86,13 @@ class Refinement:
         search.sample_widely(SAMPLED_RUNS if is_small else SAMPLED_RUNS // 4)
         if found := self._refuted("sampling"):
             return found
+        if search.best is None and (proved := self._prove(NORMAL, with_counts=True)):
+            return proved
         self._follow_models(NORMAL)
         self._reach_new_blocks(NEW_BLOCKS if is_small else NEW_BLOCKS // 4)
         if is_small and search.best is None:
             is_affordable = search.input_count() > FEW_INPUTS and search.steps_for_a_proof() <= MANY_STEPS
-            if proved := self._prove(THOROUGH) or (is_affordable and self._exhaust()):
+            if proved := self._prove(THOROUGH, with_counts=True) or (is_affordable and self._exhaust()):
                 return proved
             self._follow_models(THOROUGH)
         return self._failed("model") or self._undecided(self._why_not_proved())
@@ -93,9 +101,9 @@ class Refinement:
         is_proved = self._search.exhaust() and self._is_comparable
         return Decision(Verdict.PROVED, str(Method.EXHAUSTIVE)) if is_proved else None
 
-    def _prove(self, budget: Budget) -> Decision | None:
+    def _prove(self, budget: Budget, with_counts: bool = False) -> Decision | None:
         try:
-            method = self.proof.attempt(budget) if self.proof else None
+            method = self.proof.attempt(budget, self._counts() if with_counts else ()) if self.proof else None
         except Unsupported as error:
             self._obstacle, method = f"it would depend on {error}", None
         return None if method is None else Decision(Verdict.PROVED, str(method))

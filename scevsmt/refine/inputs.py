@@ -1,4 +1,4 @@
-"""Inputs on which loop passes tend to go wrong: near the code's own constants, and with overlapping arrays."""
+"""Inputs on which loop passes tend to go wrong: near their constants, and with overlapping arrays."""
 
 from collections.abc import Iterator, Sequence
 from random import Random

@@ -1,7 +1,8 @@
 """Prove a refinement, by guessing how the two functions relate and giving up the guesses that fail."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from ..ir.function import Instruction
 from ..prove.obligations import Obligations
@@ -10,10 +11,13 @@ from ..scev.claims import Count, Problem
 from ..scev.expr import Expr
 from ..scev.scope import Point
 from ..scev.width_cases import WidthCase
-from ..semantics.probes import Probe
-from ..solve.ladder import Budget, Method
+from ..semantics.probes import Probe, probes_of
+from ..semantics.state import Unsupported
+from ..solve.ladder import NORMAL, Budget, Method
+from ..source import InputError
 from .alignment import Alignment
 from .early_exits import early_exits
+from .lemmas import lemmas_for, names_in
 from .product import Obligation, Product
 from .roles import Role
 
@@ -27,7 +31,8 @@ class Round:
 
     product: Product
     setting: Setting
-    open: list[Obligation]
+    open: list[Obligation] = field(default_factory=list)
+    learnt: set[Hashable] = field(default_factory=set)
 
     @property
     def prover(self) -> Obligations:
@@ -54,15 +59,17 @@ class Proof:
         loops = alignment.flow.loops.items()
         self._early = {header: exits for header, loop in loops if (exits := early_exits(alignment, loop))}
         self._proved: dict[Hashable, Method] = {}
-        self._failed: set[tuple[Hashable, Budget]] = set()
+        self._failed: set[Hashable] = set()
+        self._counts: Sequence[Expr] = ()
         self.rounds: list[Round] = []
 
-    def attempt(self, budget: Budget) -> Method | None:
-        """The highest rung that a proof needed, if one was found."""
+    def attempt(self, budget: Budget, counts: Sequence[Expr] = ()) -> Method | None:
+        """The highest rung that a proof needed, if one was found. `counts` are claims that may help."""
+        self._counts = counts
         early, separate = dict(self._early), set[str]()
         for _ in range(MAX_ROUNDS):
             product = Product(self._alignment, separate, early)
-            current = Round(product, self._new_setting(Problem(product.function)), [])
+            current = Round(product, self._new_setting(Problem(product.function)))
             self.rounds.append(current)
             method = self._prove_all(current, budget)
             if not current.open:
@@ -100,34 +107,61 @@ class Proof:
         return method
 
     def _prove(self, current: Round, obligation: Obligation, budget: Budget) -> Method | None:
-        probe = current.probe(obligation)
-        key = (
-            obligation.place,
-            obligation.ends,
-            obligation.statement,
-            self._ghosts_in(obligation.statement, current.product),
-        )
-        if key not in self._proved and (key, budget) not in self._failed:
-            method = current.prover.prove([probe], budget).method
+        place, probes = (obligation.place, obligation.ends), [current.probe(obligation)]
+        method = self._establish(current, place, obligation.statement, probes, budget)
+        if method is None and (lemmas := self._learn_for(current, obligation)):
+            method = self._establish(current, place, obligation.statement, probes, budget, lemmas)
+        return method
+
+    def _learn_for(self, current: Round, obligation: Obligation) -> int:
+        """Prove what lemmas there are for it, and count them."""
+        scopes, proved = current.setting.scopes, 0
+        for loop, lemma in lemmas_for(
+            obligation, scopes.function, self._alignment.before.function, self._counts
+        ):
+            with suppress(InputError, Unsupported):
+                is_count = lemma.op == "count"
+                probes = (
+                    probes_of(lemma, scopes) if is_count else [Probe(scopes.header(loop), "assumed", lemma)]
+                )
+                proved += self._establish(current, loop.header, lemma, probes, NORMAL) is not None
+        return proved
+
+    def _establish(
+        self,
+        current: Round,
+        place: Hashable,
+        statement: Expr,
+        probes: list[Probe],
+        budget: Budget,
+        lemmas: int = 0,
+    ) -> Method | None:
+        """What was proved of one product holds of another with the same ghosts. What failed is tried
+        again only with more `lemmas`."""
+        key = place, statement, self._ghosts_in(statement, current.product)
+        attempt = key, budget, lemmas
+        if key not in self._proved and attempt not in self._failed:
+            method = current.prover.prove(probes, budget).method
             if method is None:
-                self._failed.add((key, budget))
+                self._failed.add(attempt)
             else:
                 self._proved[key] = method
-        if key in self._proved:
-            current.prover.knowledge.learn([probe])
+        if key in self._proved and key not in current.learnt:
+            current.learnt.add(key)
+            current.prover.knowledge.learn(probes)
         return self._proved.get(key)
 
     def _ghosts_in(self, statement: Expr, product: Product) -> frozenset[Hashable]:
         """What a statement's meaning depends on, beyond the original function."""
         own, ghosts = self._alignment.before.function.definitions, set[Instruction]()
-        pending = [part.data for part in statement.walk() if part.op == "name"]
+        pending = names_in(statement)
         while pending:
             source = product.function.definitions[pending.pop()]
             if source.name not in own and source not in ghosts:
                 ghosts.add(source)
                 pending += [each.name for each in source.operands if each.name]
                 if source.op == "condition":
-                    pending += [part.data for part in source.detail.walk() if part.op == "name"]
+                    pending += names_in(source.detail)
         return frozenset((each.name, each.operands, each.detail) for each in ghosts)
 
     def _suspects(self, current: Round) -> set[str]:

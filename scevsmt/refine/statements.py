@@ -29,14 +29,14 @@ def equals(operand: Operand, value: int) -> Expr:
 NEVER = equals(Operand(0, 1), 1)
 
 
-def refines(old: Operand, new: Operand) -> Expr:
-    """The narrower is read as signed, as an index is."""
+def refines(old: Operand, new: Operand, extension: str = "sext") -> Expr:
+    """By default the narrower is read as signed, as an index is."""
     if old.value == "undef":
         return negation(is_poison(new))
     assert isinstance(old.width, int) and isinstance(new.width, int)
     width = max(old.width, new.width)
     sides = [
-        expr_of(each) if each.width == width else Expr("sext", (expr_of(each),), width=width)
+        expr_of(each) if each.width == width else Expr(extension, (expr_of(each),), width=width)
         for each in (old, new)
     ]
     return Expr("any", (is_poison(old), Expr("compare", tuple(sides), "eq")))
