@@ -196,8 +196,8 @@ def test_the_solver_finds_what_no_lane_runs_long_enough_for(fake_opt, tmp_path):
     (tmp_path / "count.ll").write_text(COUNTER)
     target = Target(find_opt(fake_opt(bound=100)), None, (), 10)
     (original,) = read_originals(tmp_path / "count.ll", target)
-    screened = screen_batch(Batch(target, 0, (32,), range(60), original, 60))
-    assert screened.hits and {hit.index % 10 for hit in screened.hits} == {0}
+    screened = screen_batch(Batch(target, 0, (32,), range(100), original, 60))
+    assert screened.hits and {hit.index % 16 for hit in screened.hits} == {0}
     assert screened.tally.solved >= len(screened.hits)
 
 

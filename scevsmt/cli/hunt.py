@@ -2,6 +2,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,13 +16,11 @@ from ._options import (
     opt_arg_option,
     read_seconds,
     scheduler_option,
-    text_or_json,
     width_option,
 )
+from ._output import Output, output_options
 from .common import (
     complain,
-    complain_of,
-    write_output,
 )
 
 LOG_SECONDS = 30
@@ -71,7 +70,7 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
     metavar="DIR",
     help="Write findings to DIR as they come, and resume the hunt that is saved there.",
 )
-@text_or_json
+@output_options
 @jobs_option
 @click.option(
     "--timeout",
@@ -93,7 +92,7 @@ def command(
     seed: int,
     widths: list[int] | None,
     folder: Path | None,
-    format: str,
+    output: Output,
     jobs: int | None,
     timeout: float,
     scheduler: str | None,
@@ -119,7 +118,5 @@ def command(
             options=Options(timeout=timeout, jobs=jobs, scheduler=scheduler),
             progress=progress,
         )
-    if found.tally.functions or found.findings or format != "text":
-        write_output(render_hunt(found, format))
-    complain_of(found.report)
+    output.write(found.report, partial(render_hunt, found), did_work=found.tally.functions > 0)
     sys.exit(found.report.exit_status())

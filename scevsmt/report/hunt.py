@@ -1,14 +1,15 @@
-"""The findings of a hunt, for a terminal or as JSON."""
+"""The findings of a hunt, for a terminal or in another format."""
 
-import json
 from dataclasses import asdict
 from textwrap import indent
+from typing import Unpack
 
 from ..documents import report_to_json
 from ..results import OPT_FAILURES
 from ..search.hunt.campaign import Hunt
 from ..search.hunt.cases import Tally
 from ..search.hunt.ledger import Finding
+from . import Style, render_document
 from .text import details
 from .wording import plural, printable
 
@@ -37,8 +38,8 @@ def _finding(finding: Finding) -> str:
     return f"{text}\n\n{indent(finding.ir.strip(), '  ')}"
 
 
-def render_hunt(hunt: Hunt, format: str = "text") -> str:
-    if format == "json":
+def render_hunt(hunt: Hunt, format: str = "text", **style: Unpack[Style]) -> str:
+    if format != "text":
         document = report_to_json(hunt.report)
         for result, finding in zip(document["results"], hunt.findings):
             was_run = finding.result.kind not in OPT_FAILURES
@@ -49,7 +50,7 @@ def render_hunt(hunt: Hunt, format: str = "text") -> str:
                 {"cause": each.cause, "hits": each.hits, "ir": each.ir} for each in finding.variants
             ]
         document["hunt"] = asdict(hunt.tally) | {"seed": hunt.seed, "seconds": round(hunt.seconds, 3)}
-        return json.dumps(document, indent=2) + "\n"
+        return render_document(document, format, **style)
     listing = [
         f"  {each.cause}: {plural(each.hits, 'function')}, {'known' if each.known else 'new'}"
         for each in hunt.findings

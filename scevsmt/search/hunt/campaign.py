@@ -29,7 +29,7 @@ from .tasks import Batch, known_causes, reduce_hit, screen_batch
 DEFAULT_SECONDS = 60.0
 OPT_SECONDS = 10.0
 MIN_WIDTH, MAX_WIDTH = 2, 1024
-GENERATED_BATCH, MUTATED_BATCH = 1000, 50
+GENERATED_BATCH, MUTATED_BATCH = 2000, 50
 REDUCTION_SECONDS = 60.0
 MAX_NOTES = 10
 # Tasks are told to end this long before the hunt does, so that their outcomes arrive in time.

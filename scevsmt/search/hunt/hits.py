@@ -17,7 +17,7 @@ from .target import FILE, Target
 from .trial import Trial
 
 # The solver gets one in so many of the functions that lanes cannot settle.
-SOLVER_SHARE, SOLVER_SECONDS = 10, 0.5
+SOLVER_SHARE, SOLVER_SECONDS = 16, 0.5
 
 
 @dataclass(frozen=True)
