@@ -11,6 +11,7 @@ def show(expr: Expr, typed: bool = False) -> str:
     op, data = expr.op, expr.data
     args = [show(arg, typed) for arg in expr.args]
     flags = "".join(f"<{flag}>" for flag in FLAGS if flag in expr.flags)
+    args = [f"({text})" if arg.op == "at" else text for arg, text in zip(expr.args, args)]
     if op in CONNECTIVES.values() or op == "not":
         args = [f"({text})" if arg.op in CONNECTIVES.values() else text for arg, text in zip(expr.args, args)]
         return f"not {args[0]}" if op == "not" else f" {_SPELLING[op]} ".join(args)
