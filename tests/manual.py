@@ -37,7 +37,7 @@ class Example:
 def examples(page):
     found = []
     for before, _, language, text in _FENCE.findall(page):
-        file = re.search(r"\b(?:as|in) `([\w./-]+\.\w+)`:$", before)
+        file = re.search(r"(?:^|\bas |\bin )`([\w./-]+\.\w+)`:$", before)
         is_run = not re.fullmatch(r"<!-- not run: \S.* -->", before)
         found.append(Example(language, text, file and file[1], is_run))
     return found
@@ -75,7 +75,7 @@ class Reader:
         (folder / ".venv/bin").symlink_to(self.bin)
         python = shlex.quote(sys.executable)
         self._program("python", python)
-        self._program("scevsmt", f"{python} -m scevsmt")
+        self._program("scevsmt", f"env PYTHONPATH={shlex.quote(str(ROOT))} {python} -m scevsmt")
         self._program("lit", f"{python} -c 'from lit.main import main; main()'")
 
     def _program(self, name, command):
