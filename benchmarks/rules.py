@@ -1,137 +1,148 @@
-"""Time `check` against Z3's bit-vector solver: `python -m benchmarks.rules`.
+"""Time eight hard rules against Z3, Bitwuzla and cvc5, at i8 and at i64: `python -m benchmarks.rules`.
 
-Z3 gets each obligation at i8 alone, with the loop already reduced to one step.
+Each time is the CPU time of one proof in a process of its own, which has loaded its solver and proved
+something else, so that nothing is left from an earlier repetition.
 """
 
-import resource
-import subprocess
-import sys
-import tempfile
+import multiprocessing
+import signal
 import time
-from pathlib import Path
-from statistics import median
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import Connection
+from statistics import geometric_mean, median
+from typing import NamedTuple
 
-import z3
+import click
 from tabulate import tabulate
 
 import scevsmt
 from scevsmt.jobs.check import read_outlines
 
-WIDTH = 8
-a, b, c, k, low, least, high = z3.BitVecs("a b c k low least high", WIDTH)
+from .obligations import FAILURES, PRODUCT_STEP, query
+
+RUNS = {"quick": ["--limit", "0.5"], "long": []}
+REPETITIONS = 7
+# No repetition starts once this much has been spent on one figure.
+ENOUGH_SECONDS = 0.5
+WARM_UP_RULE = "rule warm-up\n forall %a, %b : iN\n assume %b != 0\n claim (%a urem %b) <u %b"
+WARM_UP_FAILURE = "(distinct b zero) (bvuge (bvurem a b) b)"
+
+Prover = Callable[[str], bool]
 
 
-def umin(x, y):
-    return z3.If(z3.ULT(x, y), x, y)
+def with_scevsmt(rule: str, widths: list[int] | None) -> bool:
+    (result,) = scevsmt.check_text(rule, widths=widths).results
+    return (result.verdict, result.widths) == ("proved", widths or "all")
 
 
-def umax(x, y):
-    return z3.If(z3.ULT(x, y), y, x)
+def with_z3(text: str) -> bool:
+    import z3
+
+    solver = z3.SolverFor("QF_BV")
+    solver.from_string(text)
+    return bool(solver.check() == z3.unsat)
 
 
-def ceiling(n, d):
-    one = umin(z3.BitVecVal(1, WIDTH), n)
-    return one + z3.UDiv(n - one, d)
+def with_bitwuzla(text: str) -> bool:
+    import bitwuzla
+
+    parser = bitwuzla.Parser(bitwuzla.TermManager(), bitwuzla.Options())
+    parser.parse(text, parse_only=True, parse_file=False)
+    return bool(parser.bitwuzla().check_sat() == bitwuzla.Result.UNSAT)
 
 
-def leaves_at_k(start, step, stays, extend):
-    """A recurrence that does not wrap is monotonic, so iterations k - 1 and k settle its count."""
-    value = start + k * step
-    exact = extend(WIDTH + 1, start) + z3.ZeroExt(WIDTH + 1, k) * extend(WIDTH + 1, step)
-    return [exact == extend(WIDTH + 1, value), z3.Not(stays(value)), z3.Or(k == 0, stays(value - step))]
+def with_cvc5(text: str) -> bool:
+    import cvc5
+
+    solver = cvc5.Solver(cvc5.TermManager())
+    solver.setOption("incremental", "false")
+    solver.setOption("solve-bv-as-int", "sum")
+    parser = cvc5.InputParser(solver)
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, text, "query")
+    while not (command := parser.nextCommand()).isNull():
+        command.invoke(solver, parser.getSymbolManager())
+    return bool(solver.checkSat().isUnsat())
 
 
-def counterexample_queries():
-    below = [b != 0, *leaves_at_k(a, b, lambda value: z3.ULT(value, c), z3.ZeroExt)]
-    magnitude, stride = z3.If(b >= 0, b, -b), umax(z3.BitVecVal(1, WIDTH), least)
-    next_a, next_c, rise = a + b, c + k, a * k + b * c + b * k
+PEERS = {"Z3": with_z3, "Bitwuzla": with_bitwuzla, "cvc5": with_cvc5}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    timed_out: bool = False
+
+    def __str__(self) -> str:
+        return f"{'>' * self.timed_out}{1000 * self.seconds:,.1f}"
+
+    def over(self, ours: "Timing") -> str:
+        return f"{'>' * self.timed_out}{self.seconds / ours.seconds:,.1f}"
+
+
+def _time_once(prove: Prover, warm_up: str, text: str, limit: float, results: Connection) -> None:
+    for _ in range(3):
+        prove(warm_up)
+    start = time.thread_time()
+    # Its signal ends the process, whatever the solver is doing.
+    signal.setitimer(signal.ITIMER_PROF, limit)
+    if prove(text):
+        results.send(time.thread_time() - start)
+
+
+def measure(prove: Prover, warm_up: str, text: str, limit: float) -> Timing:
+    times: list[float] = []
+    results, sink = multiprocessing.Pipe(duplex=False)
+    while len(times) < REPETITIONS and sum(times) < ENOUGH_SECONDS:
+        child = multiprocessing.get_context("fork").Process(
+            target=_time_once, args=(prove, warm_up, text, limit, sink)
+        )
+        child.start()
+        child.join()
+        if child.exitcode == -signal.SIGPROF:
+            return Timing(limit, timed_out=True)
+        if not results.poll():
+            raise click.ClickException(f"a true rule was not proved:\n{text}")
+        times.append(results.recv())
+    return Timing(median(times))
+
+
+def rule_texts() -> dict[str, str]:
+    """Each rule of the catalogue, as a file of its own."""
     return {
-        "ceiling-without-overflow": [
-            b != 0,
-            ceiling(a, b) != z3.UDiv(a, b) + umin(z3.BitVecVal(1, WIDTH), z3.URem(a, b)),
-        ],
-        "ult-count": [*below, k != ceiling(umax(c, a) - a, b)],
-        "slt-count": [
-            b > 0,
-            *leaves_at_k(a, b, lambda value: value < c, z3.SignExt),
-            k != ceiling(z3.If(c > a, c, a) - a, b),
-        ],
-        "sgt-count": [
-            b < 0,
-            *leaves_at_k(a, b, lambda value: value > c, z3.SignExt),
-            k != ceiling(a - z3.If(c < a, c, a), -b),
-        ],
-        "ne-count": [
-            b != 0,
-            z3.BVMulNoOverflow(magnitude, k, False),
-            a + k * b == 0,
-            k != z3.UDiv(z3.If(b >= 0, -a, a), magnitude),
-        ],
-        "quotient-of-quotient": [
-            b != 0,
-            c != 0,
-            z3.BVMulNoOverflow(b, c, False),
-            z3.UDiv(z3.UDiv(a, b), c) != z3.UDiv(a, b * c),
-        ],
-        "product-of-recurrences": [
-            z3.Or(next_a * next_c != a * c + rise, next_a * k + b * next_c + b * k != rise + 2 * b * k)
-        ],
-        "ult-max-count": [
-            *below,
-            *[z3.ULE(low, a), z3.ULE(least, b), z3.ULE(c, high)],
-            z3.UGT(k, ceiling(umax(umin(high, -stride), low) - low, stride)),
-        ],
-    }
-
-
-def cpu_seconds(work, repeats):
-    def clock():
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    times = []
-    for _ in range(repeats):
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return median(times)
-
-
-def compare(name, text, query):
-    def ours():
-        (result,) = scevsmt.check_text(text).results
-        assert (result.verdict, result.widths) == ("proved", "all")
-
-    def theirs():
-        solver = z3.SolverFor("QF_BV")
-        solver.add(query)
-        assert solver.check() == z3.unsat
-
-    all_widths, one_width = cpu_seconds(ours, 7), cpu_seconds(theirs, 1)
-    return [name, 1000 * all_widths, 1000 * one_width, one_width / all_widths]
-
-
-def process_seconds(*arguments):
-    return cpu_seconds(
-        lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 7
-    )
-
-
-def main():
-    texts = {
         rule.name: "\n".join([f"rule {rule.name}", *[line.text for line in rule.lines]])
         for rule in read_outlines(None, scevsmt.Report())
     }
-    rows = [compare(name, texts[name], query) for name, query in counterexample_queries().items()]
-    headers = ["rule", "all widths, ms", f"Z3 at i{WIDTH}, ms", "times faster"]
-    print(tabulate(rows, headers, floatfmt=".1f"))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "one.scev")
-        path.write_text(texts["ult-count"])
-        whole, bare = process_seconds("-m", "scevsmt", "check", path), process_seconds("-c", "import z3")
-    print(
-        f"\n`check` on ult-count, as a process: {1000 * whole:.0f} ms, {whole / bare:.1f} times `import z3`"
-    )
+
+
+def compare(peer_width: int, own_widths: list[int] | None, limit: float) -> None:
+    def peers(failure: str) -> list[Timing]:
+        warm_up, text = query(WARM_UP_FAILURE, 4), query(failure, peer_width)
+        return [measure(prove, warm_up, text, limit) for prove in PEERS.values()]
+
+    def row(name: str, own: Timing, others: list[Timing]) -> list[object]:
+        return [name, *map(str, (own, *others)), *[each.over(own) for each in (*others, min(others))]]
+
+    def mean(column: tuple[Timing, ...]) -> Timing:
+        return Timing(geometric_mean(each.seconds for each in column), any(each.timed_out for each in column))
+
+    texts, prove = rule_texts(), partial(with_scevsmt, widths=own_widths)
+    ours = {name: measure(prove, WARM_UP_RULE, texts[name], 60) for name in FAILURES}
+    theirs = {name: peers(failure) for name, failure in FAILURES.items()}
+    rows = [row(name, ours[name], theirs[name]) for name in FAILURES]
+    means = [mean(column) for column in zip(*theirs.values())]
+    rows.append(row("geometric mean", mean(tuple(ours.values())), means)[:-1])
+    rows.append(row("(product, one induction step)", ours["product-of-recurrences"], peers(PRODUCT_STEP)))
+    headers = ["rule", "scevsmt", *PEERS, *[f"x {name}" for name in (*PEERS, "best")]]
+    print(f"\nscevsmt at {f'i{own_widths[0]}' if own_widths else 'all widths'}, its peers at i{peer_width}:")
+    print(tabulate(rows, headers, disable_numparse=True, colalign=["left", *["right"] * len(headers[1:])]))
+
+
+@click.command()
+@click.option("--limit", default=5.0, show_default=True, help="Seconds of CPU time that a peer gets.")
+def main(limit: float) -> None:
+    print("Milliseconds of CPU time, then how many times faster scevsmt is. `>` marks a time-out.")
+    compare(8, None, limit)
+    compare(64, [64], limit)
 
 
 if __name__ == "__main__":
