@@ -13,6 +13,7 @@ from scevsmt.solve.exhaustive import Space
 from scevsmt.solve.ladder import NORMAL, THOROUGH, Solver
 from scevsmt.solve.normalise import Normaliser
 from scevsmt.solve.session import Status
+from scevsmt.solve.walk import Walk
 from scevsmt.terms.evaluate import evaluate
 from scevsmt.terms.term import BOOLEAN_OPS, postorder, variables
 
@@ -68,9 +69,9 @@ def test_enumeration_finds_a_model_exactly_when_there_is_one(search):
 
 
 RUNGS = {
-    "linear": lambda solver, normal: solver.integers(normal, normal, NORMAL),
-    "non-linear": lambda solver, normal: solver.integers(normal, normal, replace(THOROUGH, rounds=1)),
-    "bit-vectors": lambda solver, normal: solver.bit_vectors(normal, NORMAL.bit_vector_steps),
+    "linear": lambda solver, normal: solver.integers(Walk(normal), normal, NORMAL),
+    "non-linear": lambda solver, normal: solver.integers(Walk(normal), normal, replace(THOROUGH, rounds=1)),
+    "bit-vectors": lambda solver, normal: solver.bit_vectors(Walk(normal), NORMAL.bit_vector_steps),
     "whole-ladder": lambda solver, normal: solver.decide(normal, NORMAL),
 }
 

@@ -13,11 +13,12 @@ from ..terms.term import Term
 from . import choices, exponents, steps
 from .answers import QUICK, Answer, Budget, Method
 from .cases import Case
-from .digits import DigitNormaliser, OutOfWork
+from .digits import DigitNormaliser
 from .linear import Model
 from .relaxation import Relaxation
 from .session import Session, Status
 from .walk import Walk
+from .wraps import OutOfWork
 
 Step = Callable[[Case], list[Case]]
 
@@ -46,7 +47,7 @@ GUESSES: tuple[Step, ...] = (
     steps.cut_anything,
     exponents.split_exponent,
 )
-GLANCE = replace(QUICK, rounds=1, linear_steps=200_000)
+ENTAILMENT_STEPS = 200_000
 ATTEMPT = replace(QUICK, rounds=7, extensions=1, linear_steps=300_000)
 # The work of a step and of an attempt, for each operand in a case. Normalising an operand is 1.
 STEP_WORK = 3
@@ -76,16 +77,14 @@ class CaseSearch:
             self._session.check_time()
             self._normal.spend(case.size * STEP_WORK)
             following = self._sure_step(case)
-            is_sure = bool(following)
-            following = following or _first(case, GUESSES)
-            if not is_sure or sum(not each.is_empty for each in following) > 1:
-                self._normal.spend(case.size * (STEP_WORK if is_sure else ATTEMPT_WORK))
-                answer = self._attempt(case, GLANCE if is_sure else ATTEMPT if following else self._budget)
+            if not following:
+                following = _first(case, GUESSES)
+                self._normal.spend(case.size * ATTEMPT_WORK)
+                answer = self._attempt(case, ATTEMPT if following else self._budget)
                 if answer.status is Status.UNSAT:
                     self._method = max(self._method, answer.method)
                     continue
-                if answer.status is Status.SAT or not is_sure:
-                    yield answer
+                yield answer
                 if answer.status is Status.SAT or not following:
                     return
             pending += reversed(following)
@@ -105,7 +104,7 @@ class CaseSearch:
         if not conditions:
             return []
         self._method = max(self._method, Method.LINEAR)
-        return Relaxation(self._session, case.normal, case.formula).entailed(conditions, GLANCE.linear_steps)
+        return Relaxation(self._session, case.normal, case.formula).entailed(conditions, ENTAILMENT_STEPS)
 
     def _attempt(self, case: Case, budget: Budget) -> Answer:
         def confirm(model: Model, method: Method) -> Answer:

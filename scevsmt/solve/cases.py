@@ -30,6 +30,11 @@ def redeclared(unknown: Term, limit: Term | None, low: int | None) -> Term:
     return variable(unknown.data.name, limit, low, unknown.data.role)
 
 
+def with_old_values(model: Mapping[Term, int], renamed: Mapping[Term, Term]) -> dict[Term, int]:
+    """The model, with a value for each variable that was replaced."""
+    return {**model, **{old: evaluate(value, model) for old, value in renamed.items()}}
+
+
 def _rewritten(term: Term, done: dict[Term, Term]) -> Term:
     for part in postorder((term,), done):
         done[part] = rebuild(part, tuple([done[arg] for arg in part.args]))
@@ -126,5 +131,5 @@ class Case:
 
     def original_values(self, model: Mapping[Term, int]) -> dict[Term, int]:
         """The values of the first formula's variables, from those of this case's."""
-        values = {**model, **{old: evaluate(value, model) for old, value in self.renamed.items()}}
+        values = with_old_values(model, self.renamed)
         return self._parent.original_values(values) if self._parent else values

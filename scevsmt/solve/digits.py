@@ -14,30 +14,17 @@ from .polynomials import (
     divides,
     exponent_of,
     factors,
-    halved,
     monomial_of,
     poly_of,
-    single,
     term_of,
 )
-from .ranges import Ranges
+from .wraps import WrapNormaliser
 
 
-class OutOfWork(Exception):
-    """Polynomials can grow without a useful end, so the work on them is counted."""
-
-
-class DigitNormaliser(Normaliser):
+class DigitNormaliser(WrapNormaliser):
     def __init__(self, work: int) -> None:
-        super().__init__()
-        self._work = work
+        super().__init__(work)
         self._plain = Normaliser()
-        self.ranges = Ranges(self, self.intervals, self.spend)
-
-    def spend(self, work: int) -> None:
-        self._work -= work
-        if self._work < 0:
-            raise OutOfWork
 
     def rewrite(self, term: Term) -> Term:
         op = term.op
@@ -63,14 +50,6 @@ class DigitNormaliser(Normaliser):
                     return self._pick(result)
         return result
 
-    def is_unit(self, term: Term) -> bool:
-        """Whether the term is one monomial, and all its factors are positive."""
-        found = single(term)
-        return found is not None and found[0] > 0 and all(map(self._is_positive, factors(found[1])))
-
-    def _is_positive(self, atom: Term) -> bool:
-        return self.intervals.of(atom)[0] >= 1
-
     def split(self, term: Term, unit: Term) -> tuple[Term, Term] | None:
         """The quotient and the residue by a unit, if both are polynomials."""
         high, low = divided(term, unit)
@@ -90,16 +69,6 @@ class DigitNormaliser(Normaliser):
         """(unit, high, low) for some divisor of the modulus."""
         return self._first_split(term, [common_unit(unit, modulus) for unit in units_of(term)])
 
-    def _room(self, modulus: Term, signed: bool) -> Term | None:
-        """What a digit's unit must divide. A signed residue keeps its top bit."""
-        room = halved(modulus) if signed else modulus
-        return room if self.is_unit(room) else None
-
-    def _is_residue(self, term: Term, room: Term, signed: bool) -> bool:
-        if signed:
-            return self.ranges.is_below(combine(term, room, 1), combine(room, room, 1))
-        return self.ranges.is_below(term, room)
-
     def congruent(self, term: Term, modulus: Term) -> Term:
         """Also takes off a wrap whose modulus is large enough only with the factors beside it."""
         plain = super().congruent(term, modulus)
@@ -113,22 +82,11 @@ class DigitNormaliser(Normaliser):
         return plain
 
     def residue(self, op: str, term: Term, modulus: Term) -> Term:
-        signed = op == "smod"
-        room = self._room(modulus, signed)
-        if room is None:
-            return super().residue(op, term, modulus)
-        if modulus is ONE:
-            return ZERO
-        if term.op not in ("mod", "smod") and self._is_residue(term, room, signed):
-            return term
         result = super().residue(op, term, modulus)
-        if result.op != op or result.args[1] is not modulus:
+        room = self.room(modulus, op == "smod")
+        if room is None or result.op != op or result.args[1] is not modulus:
             return result
-        plain = result.args[0]
-        for turns in (0, 1, -1):
-            if self._is_residue(shifted := combine(plain, modulus, turns), room, signed):
-                return shifted
-        if found := self._split_under(plain, room):
+        if found := self._split_under(result.args[0], room):
             unit, high, low = found
             return self(unit * self.residue(op, high, over(modulus, unit)) + low)
         return result
@@ -144,13 +102,11 @@ class DigitNormaliser(Normaliser):
             return self(whole + rest // divisor)
         if found := self._split_under(dividend, divisor):
             return self(found[1] // over(divisor, found[0]))
-        if dividend.op == "div" and self.is_unit(dividend.args[1]):
-            return self(dividend.args[0] // multiplied(dividend.args[1], divisor))
         return atom
 
     def _fit(self, atom: Term) -> Term:
         exact, modulus = atom.args
-        room = self._room(modulus, atom.op == "sfits")
+        room = self.room(modulus, atom.op == "sfits")
         if room is None:
             return atom
         if self._is_residue(exact, room, atom.op == "sfits"):

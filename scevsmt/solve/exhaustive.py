@@ -1,7 +1,7 @@
 """Try every value of a formula's variables."""
 
 from itertools import product
-from math import prod
+from math import factorial, prod
 
 from ..terms.evaluate import compile_term
 from ..terms.term import BOOLEAN_OPS, Term, postorder
@@ -37,7 +37,8 @@ class Space:
             size = max(map(abs, self._intervals.of(term)))
             if term.op == "sum" and size < LANE_LIMIT:
                 return max(size, *map(abs, term.data))
-            return size * 1000 if term.op == "choose" and size < LANE_LIMIT else size
+            # A binomial is multiplied out before it is divided.
+            return size * factorial(term.args[1].data) if term.op == "choose" and size < LANE_LIMIT else size
 
         return all(largest(term) < LANE_LIMIT for term in self._nodes if term.op not in BOOLEAN_OPS)
 

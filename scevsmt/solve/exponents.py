@@ -74,6 +74,8 @@ def _compare(case: Case, difference: Poly) -> list[Case]:
 
 
 def zero_or_more(case: Case, exponent: Term) -> list[Case]:
+    if case.normal.intervals.of(exponent)[0] < 0:
+        return []
     return [case.replacing({exponent: variable("gap") + 1}), case.replacing({exponent: ZERO})]
 
 

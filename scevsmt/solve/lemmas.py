@@ -10,13 +10,13 @@ from math import gcd
 from ..terms.term import ONE, Term
 from .integers import IntegerEncoding
 from .linear import Model as Model
-from .linear import Relation, numeral, value_in
+from .linear import Relation, multiples, numeral, value_in
 from .polynomials import Poly, cofactor, factors, monomial_of, poly_of, times
 from .quotients import broken_quotients
 
 Split = tuple[Term, Term, Term]  # factor, cofactor, product
 
-MAX_EAGER_PAIRS = 12
+MAX_EAGER_PAIRS = 6
 MAX_LEMMAS_A_ROUND = 15
 MAX_PRODUCTS = 160
 _STEPS = (0, 1, -1, 2, -2)
@@ -64,6 +64,8 @@ class Lemmas:
                 assert rest is not None
                 x, a, xa = name(factor), name(rest), name(product)
                 self._splits.append((factor, rest, product))
+                if product in self._encoding.described:
+                    continue
                 self._state(f"(and (=> (= {a} 0) (= {xa} 0)) (=> (= {a} 1) (= {xa} {x})))")
                 for sign in self._signs(factor):
                     for direction in self._signs(rest):
@@ -71,13 +73,14 @@ class Lemmas:
                     self._against_constant((factor, rest, product), sign, 1, 2)
 
     def order_alike(self) -> None:
-        """Without waiting for a model, order some of the products that share a factor."""
-        pairs = [(one, other) for one, other in combinations(self._splits, 2) if one[0] is other[0]]
-        for one, other in pairs[:MAX_EAGER_PAIRS]:
-            for sign in self._signs(one[0]):
-                for step in (0, 1):
-                    self._ordered(one, other, (sign, 1, sign, 1), step, 0)
-                    self._ordered(other, one, (sign, 1, sign, 1), step, 0)
+        """Without waiting for a model, compare the products that share a factor, if they are few."""
+        splits = [split for split in self._splits if split[2] not in self._encoding.described]
+        pairs = [(one, other) for one, other in combinations(splits, 2) if one[0] is other[0]]
+        text = self._encoding.text
+        for (factor, a, xa), (_, b, xb) in pairs if len(pairs) <= MAX_EAGER_PAIRS else ():
+            for sign in self._signs(factor):
+                x, gap = text({factor: sign}), text({a: sign, b: -sign})
+                self._state(f"(=> (>= {x} 0) {multiples(x, gap, text({xa: 1, xb: -1}))})")
 
     def _against_constant(self, split: Split, sign: int, direction: int, bound: int) -> int:
         """x >= 0 and a >= bound give xa >= bound * x, where x and a may be negated."""

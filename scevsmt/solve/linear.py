@@ -14,6 +14,14 @@ def numeral(value: int) -> str:
     return str(value) if value >= 0 else f"(- {-value})"
 
 
+def multiples(x: str, a: str, xa: str) -> str:
+    """What `xa = x * a` says for a small a, and for any other, where x is not negative."""
+    return (
+        f"(or (and (= {a} 0) (= {xa} 0)) (and (= {a} 1) (= {xa} {x})) (and (= {a} (- 1)) (= {xa} (- {x})))"
+        f" (and (>= {a} 2) (>= {xa} (* 2 {x}))) (and (<= {a} (- 2)) (<= {xa} (* (- 2) {x}))))"
+    )
+
+
 def value_in(model: Model, poly: Poly) -> int:
     return sum([c * model[monomial] for monomial, c in poly.items()])
 
@@ -30,7 +38,10 @@ class LinearText(ABC):
         self.normal = normal
         self.names: dict[Term, str] = {}
         self.relations: dict[Relation, None] = {}
+        # The products of which `multiples` has been stated.
+        self.described: set[Term] = set()
         self._commands: list[str] = []
+        self._flushed = 0
         self._stated: set[str] = set()
 
     @abstractmethod
@@ -38,9 +49,12 @@ class LinearText(ABC):
         """State what is known of an integer monomial that has just been named."""
 
     def flush(self) -> str:
-        text = "\n".join(self._commands)
-        self._commands.clear()
-        return text
+        """The commands since the last call."""
+        start, self._flushed = self._flushed, len(self._commands)
+        return "\n".join(self._commands[start:])
+
+    def everything(self) -> str:
+        return "\n".join(self._commands)
 
     def state(self, formula: str) -> bool:
         """False if it has been stated before."""

@@ -8,8 +8,8 @@ from .polynomials import Poly, add_into, cofactor, combine, factors, halved, pol
 
 MAX_MONOMIALS = 14
 
-# Terms of which one at least is on that side of an atom. An empty list is no bound.
-Ends = tuple[list[Term], list[Term]]
+# Terms of which one at least is on that side of an atom.
+Bound = list[Term]
 
 
 class Ranges:
@@ -48,28 +48,29 @@ class Ranges:
                 rest[monomial] = c
             else:
                 slope[other] = c
-        lows, highs = self._ends(atom, node("pow2", (atom,)) in atoms)
+        lows, highs = self._bounds(atom, node("pow2", (atom,)) in atoms)
         if self.is_natural(term_of(slope)):
             sides = [lows]
         elif self.is_natural(combine(ZERO, term_of(slope), -1)):
             sides = [highs]
         else:
             sides = [lows, highs]
-        return all(sides) and all(
-            self.is_natural(term_of(add_into(times(slope, poly_of(end)), rest)))
-            for side in sides
-            for end in side
-        )
 
-    def _ends(self, atom: Term, is_exponent: bool) -> Ends:
+        def holds_at(end: Term) -> bool:
+            return self.is_natural(term_of(add_into(times(slope, poly_of(end)), rest)))
+
+        return all(any(all(map(holds_at, bound)) for bound in side) for side in sides)
+
+    def _bounds(self, atom: Term, is_exponent: bool) -> tuple[list[Bound], list[Bound]]:
+        """The bounds below an atom and those above it. Any one of them may be used."""
         op, args = atom.op, atom.args
-        lows, highs = ([const(end)] if isinstance(end, int) else [] for end in self._intervals.of(atom))
+        lows, highs = ([[const(end)]] if isinstance(end, int) else [] for end in self._intervals.of(atom))
         if op in ("ite", "min", "max"):
-            arms = list(args[op == "ite" :])
-            return arms, arms
+            some, each = [list(args[op == "ite" :])], [[arm] for arm in args]
+            return each if op == "max" else some, each if op == "min" else some
         if op == "smod":
             half = halved(args[1])
-            return [combine(ZERO, half, -1)], [combine(half, ONE, -1)]
+            return lows or [[combine(ZERO, half, -1)]], highs or [[combine(half, ONE, -1)]]
         limit = None
         if is_exponent:
             limit = node("pow2", (atom,))
@@ -77,6 +78,8 @@ class Ranges:
             limit = self._normal(atom.data.limit)
         elif op.startswith("bit") or (op == "mod" and self._intervals.of(args[1])[0] >= 1):
             limit = args[-1]
-        elif op in ("div", "mod", "log2", "ctz") and not highs and all(map(self.is_natural, args)):
-            return [ZERO], [args[0]]
-        return lows, highs if limit is None else [combine(limit, ONE, -1)]
+        elif op in ("div", "mod", "log2", "ctz") and all(map(self.is_natural, args)):
+            return [[ZERO]], [[args[0]], *highs]
+        if limit is not None and limit.op != "const":
+            highs.insert(0, [combine(limit, ONE, -1)])
+        return lows, highs

@@ -36,7 +36,8 @@ class Relaxation:
         answer = Answer(Status.UNKNOWN, Method.LINEAR)
         model: Model = {}
         lemmas.introduce()
-        with session.scope():
+        lemmas.order_alike()
+        with session.scope(is_linear=True):
             for _ in range(budget.rounds):
                 if model and not (
                     lemmas.refine(model) or any(map(lemmas.multiply_through, extensions)) or lemmas.pin(model)
@@ -51,20 +52,22 @@ class Relaxation:
                 answer = confirm(model, Method.LINEAR)
                 if answer.status is Status.SAT:
                     return answer
-            if not (budget.nonlinear_steps and encoding.products):
-                return answer
-            status = session.check(encoding.flush() + lemmas.definitions(), budget.nonlinear_steps)
+        if not budget.nonlinear_steps:
+            return answer
+        # Z3 also searches differently here, which may suit a linear formula that it gave up on.
+        method = Method.NONLINEAR if encoding.products else Method.LINEAR
+        with session.scope():
+            status = session.check(encoding.everything() + lemmas.definitions(), budget.nonlinear_steps)
             if status is Status.SAT:
-                return confirm(self._model(), Method.NONLINEAR)
-            return Answer(status, Method.NONLINEAR, answer.model)
+                return confirm(self._model(), method)
+            return Answer(status, method, answer.model)
 
     def entailed(self, conditions: Sequence[Term], steps: int) -> list[Term] | None:
         """Those of some normal conditions that are found to follow. `None` if the formula cannot hold."""
         session, encoding = self._session, self._encoding
         left = {encoding.label(condition): condition for condition in conditions}
         self._lemmas.introduce()
-        self._lemmas.order_alike()
-        with session.scope():
+        with session.scope(is_linear=True):
             status = session.check(encoding.flush(), steps)
             if status is Status.UNSAT:
                 return None

@@ -2,11 +2,12 @@
 
 from ..terms.term import ONE, ZERO, Term, node, variable
 from .intervals import is_bounded
-from .linear import LinearText
+from .linear import LinearText, multiples
 from .monomials import with_factors
 from .polynomials import add_into, combine, halved, poly_of, times
 
 MAX_TURNS = 6
+MAX_NEIGHBOURS = 8
 
 
 def lowest(modulus: Term, signed: bool) -> Term:
@@ -19,6 +20,8 @@ class Residues:
         self._residues: dict[tuple[Term, Term], list[Term]] = {}
         self._members: dict[tuple[Term, Term], list[Term]] = {}
         self._linked: set[tuple[Term, Term]] = set()
+        # For each modulus, the residues whose dividends may be many turns away.
+        self._far: dict[Term, list[Term]] = {}
 
     def add(self, residue: Term) -> None:
         dividend, modulus = residue.args
@@ -63,16 +66,32 @@ class Residues:
         quotient = node("div", (exact, modulus))
         is_divided = residue.op == "mod" and quotient in text.names
         if turns is not None:
-            text.state(f"(or false {' '.join(text.equal(gap, combine(ZERO, modulus, j)) for j in turns)})")
+            self._state_turns(gap, modulus, turns)
             if not is_divided:
                 return
+        elif exact is residue.args[0]:
+            self._link_to_neighbour(residue)
         quotient = quotient if is_divided else variable("turns", low=None)
-        text.equate(add_into(poly_of(gap), times({quotient: 1}, poly_of(modulus)), -1))
-        g, m, q = text.term(gap), text.term(modulus), text.name(quotient)
-        text.state(
-            f"(or (and (= {q} 0) (= {g} 0)) (and (= {q} 1) (= {g} {m})) (and (= {q} (- 1)) (= {g} (- {m})))"
-            f" (and (>= {q} 2) (>= {g} (* 2 {m}))) (and (<= {q} (- 2)) (<= {g} (* (- 2) {m}))))"
-        )
+        multiple = times({quotient: 1}, poly_of(modulus))
+        text.equate(add_into(poly_of(gap), multiple, -1))
+        text.described.update(() if is_divided else multiple)
+        text.state(multiples(text.term(modulus), text.name(quotient), text.term(gap)))
+
+    def _link_to_neighbour(self, residue: Term) -> None:
+        """Values that wrap any number of times, but are a step apart, wrap about equally often.
+        Z3 can search without end for that fact, on which every induction over a counter rests."""
+        exact, modulus = residue.args
+        far = self._far.setdefault(modulus, [])
+        for other in far[-MAX_NEIGHBOURS:]:
+            gap = combine(combine(exact, other.args[0], -1), combine(residue, other, -1), -1)
+            if (turns := self._turns(gap, modulus)) is not None:
+                self._state_turns(gap, modulus, turns)
+                break
+        far.append(residue)
+
+    def _state_turns(self, gap: Term, modulus: Term, turns: range) -> None:
+        cases = [self._text.equal(gap, combine(ZERO, modulus, j)) for j in turns]
+        self._text.state(f"(or false {' '.join(cases)})")
 
     def _turns(self, gap: Term, modulus: Term) -> range | None:
         """The multiples of the modulus that `gap` can be, if they are few."""
@@ -82,9 +101,10 @@ class Residues:
         if modulus.op == "const" and is_bounded((low, high)):
             turns = range(-(-int(low) // modulus.data), int(high) // modulus.data + 1)
             return turns if turns.stop - turns.start <= MAX_TURNS else None
-        # Bounds in halves of the modulus.
+        # Bounds in halves of the modulus. No residue reaches the top of its range.
         low = high = 0
-        for monomial, c in poly_of(gap).items():
+        poly = poly_of(gap)
+        for monomial, c in poly.items():
             if monomial is ONE:
                 ends = (0, (2 * c // int(least)) if c < 0 else -(-2 * c // int(least)))
             elif intervals.within(monomial, modulus, False):
@@ -94,4 +114,6 @@ class Residues:
             else:
                 return None
             low, high = low + min(ends), high + max(ends)
+        low += any(c < 0 for monomial, c in poly.items() if monomial is not ONE)
+        high -= any(c > 0 for monomial, c in poly.items() if monomial is not ONE)
         return range(-(-low // 2), high // 2 + 1) if high - low <= 2 * MAX_TURNS else None

@@ -30,6 +30,10 @@ def z3_version() -> str:
     return str(z3.get_version_string())
 
 
+def _limits(steps: int = 0, milliseconds: float = _NO_TIMEOUT) -> str:
+    return f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(milliseconds, 1), _NO_TIMEOUT))})"
+
+
 def _number(text: str) -> int:
     if text in ("true", "false"):
         return text == "true"
@@ -37,23 +41,19 @@ def _number(text: str) -> int:
 
 
 class Session:
-    """One Z3 context, made on first use. Work is limited by Z3's step count, so load changes no answer."""
+    """Z3 contexts, made on first use. Work is limited by Z3's step count, so load changes no answer."""
 
     def __init__(self) -> None:
         self.deadline: float | None = None
         # Given a list, each check adds its answer, and all that was declared and asserted for it.
         self.transcript: list[tuple[Status, tuple[str, ...]]] | None = None
         self._in_force: tuple[str, ...] = ()
+        self._contexts: dict[bool, Any] = {}
+        self._is_linear = False
 
     def check_time(self) -> None:
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise OutOfTime
-
-    @cached_property
-    def _context(self) -> Any:
-        import z3
-
-        return z3.Context()
 
     @cached_property
     def _own_limits(self) -> str:
@@ -67,33 +67,38 @@ class Session:
     def send(self, commands: str) -> str:
         import z3
 
-        try:
-            return str(z3.Z3_eval_smtlib2_string(self._context.ref(), commands))
-        except z3.Z3Exception as error:
-            if not _LIMIT_REACHED.search(str(error)):
-                raise
-            return Status.UNKNOWN.value
+        if self._is_linear not in self._contexts:
+            self._contexts[self._is_linear] = z3.Context()
+            commands = "(set-logic QF_LIA)" * self._is_linear + commands
+        return str(z3.Z3_eval_smtlib2_string(self._contexts[self._is_linear].ref(), commands))
 
     @contextmanager
-    def scope(self) -> Iterator[None]:
-        self.send("(push)")
-        outer = self._in_force
+    def scope(self, is_linear: bool = False) -> Iterator[None]:
+        """One question; scopes do not nest. Z3 is quicker when told that it has only linear integers."""
+        self._is_linear, self._in_force = is_linear, ()
+        restore = self._own_limits
         try:
-            yield
+            # Left to itself, Z3 takes Ctrl-C as a reason to give up one query, and the program goes on.
+            self.send(f"{_limits()}(set-option :ctrl_c false)(push)")
+            try:
+                yield
+            finally:
+                self.send("(pop)")
         finally:
-            self._in_force = outer
-            self.send("(pop)")
+            self.send(restore)
 
     def check(self, commands: str, steps: int, tactic: str = "") -> Status:
+        import z3
+
         self.check_time()
         left = _NO_TIMEOUT if self.deadline is None else (self.deadline - time.monotonic()) * 1000 + 1
         check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
-        limits = f"(set-option :rlimit {steps})(set-option :timeout {int(min(max(left, 1), _NO_TIMEOUT))})"
-        # Left to itself, Z3 takes Ctrl-C as a reason to give up one query, and the program goes on.
-        limits += "(set-option :ctrl_c false)"
-        restore = self._own_limits
-        answer = self.send(f"{commands}{limits}{check}")
-        self.send(restore)
+        try:
+            answer = self.send(f"{commands}{_limits(steps, left)}{check}{_limits()}")
+        except z3.Z3Exception as error:
+            answer = str(error)
+            if not _LIMIT_REACHED.search(answer):
+                raise
         status = Status.UNKNOWN if _LIMIT_REACHED.search(answer) else Status(answer.strip())
         if self.transcript is not None:
             self._in_force += (commands,)

@@ -9,7 +9,7 @@ from .choices import RESIDUES, tests_in_clauses
 from .congruences import Congruences
 from .exponents import at_bit_position, exponent_variables, is_flat_power
 from .monomials import common_unit, multiplied, over
-from .polynomials import cofactor, combine, divides, exponent_of, factors, halved, poly_of, single, term_of
+from .polynomials import cofactor, combine, divides, exponent_of, factors, poly_of, single, term_of
 
 
 def _is_plain(monomial: Term) -> bool:
@@ -152,8 +152,8 @@ def cut_into_digits(case: Case, only_sure: bool = True) -> list[Case]:
         if only_sure and not is_sure:
             continue
         if atom.op in (*RESIDUES, "bitand"):
-            room = halved(atom.args[1]) if atom.op == "smod" else atom.args[-1]
-            if normal.is_unit(room) and divides(unit, room) and unit is not atom.args[-1]:
+            room = normal.room(atom.args[-1], atom.op == "smod")
+            if room is not None and divides(unit, room) and unit is not atom.args[-1]:
                 return [case.replacing({atom: normal.in_digits(atom, unit)})]
         limit = case.limit_of(atom)
         if limit is None or atom.data.low not in (0, 1) or atom in exponents or atom in case.closure(unit):

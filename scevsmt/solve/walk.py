@@ -1,6 +1,6 @@
 """Look for a true model near a wrong one, by changing one variable at a time in a part that fails."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from random import Random
@@ -8,6 +8,7 @@ from random import Random
 from ..terms.evaluate import Emitter, evaluate
 from ..terms.term import Role, Term, conjuncts, postorder, serial_of
 from .answers import Answer, Method
+from .cases import with_old_values
 from .context import COMPARISONS
 from .linear import Model
 from .session import Status
@@ -24,7 +25,7 @@ class Walk:
     """Its choices come from a fixed seed, so the same formula always has the same outcome."""
 
     def __init__(self, formula: Term) -> None:
-        self._formula = formula
+        self.formula = formula
         self._work = FIRST_WORK
 
     def answer(self, model: Model, method: Method) -> Answer:
@@ -39,8 +40,12 @@ class Walk:
                 return Answer(Status.SAT, method, found)
         return Answer(Status.UNKNOWN, method, values)
 
+    def through(self, renamed: Mapping[Term, Term]) -> Callable[[Model, Method], Answer]:
+        """As `answer`, for models in which some variables have been replaced by these terms."""
+        return lambda model, method: self.answer(with_old_values(model, renamed), method)
+
     def _holds(self, values: Model) -> bool:
-        return bool(evaluate(self._formula, values)) and all(
+        return bool(evaluate(self.formula, values)) and all(
             (term.data.low is None or value >= term.data.low)
             and (term.data.limit is None or value < evaluate(term.data.limit, values))
             for term, value in values.items()
@@ -49,13 +54,13 @@ class Walk:
     @cached_property
     def _unknowns(self) -> dict[Term, None]:
         """The formula's variables and those of their limits, oldest first."""
-        own = [term for term in postorder((self._formula,)) if term.op in ("var", "flag")]
+        own = [term for term in postorder((self.formula,)) if term.op in ("var", "flag")]
         limits = [term.data.limit for term in own if term.data.limit is not None]
         return dict.fromkeys(sorted([*own, *[t for t in postorder(limits) if t.op == "var"]], key=serial_of))
 
     @cached_property
     def _landscape(self) -> "_Landscape":
-        return _Landscape(self._formula, list(self._unknowns))
+        return _Landscape(self.formula, list(self._unknowns))
 
 
 class _Landscape:
