@@ -43,6 +43,8 @@ def function(arguments, code, attributes="", layout=""):
         ("call void @callee() nounwind", "", "refuted"),
         ("call void @callee() nounwind", "mustprogress", "refuted"),
         ("call void @callee() willreturn nounwind", "", "proved"),
+        ("call void @callee() mustprogress nounwind memory(read)", "", "proved"),
+        ("call void @callee() mustprogress nounwind", "", "refuted"),
         ("call void @callee() nounwind", "willreturn", "proved"),
         ("call void @callee() willreturn", "nounwind", "proved"),
         ("call void @callee()", "willreturn", "refuted"),
@@ -112,6 +114,7 @@ def stride_two(code, marking=""):
         ("call void @returns() readnone", False),
         ("call void @returns()", True),
         ("call void @returns() memory(inaccessiblemem: write)", True),
+        ("%v = load atomic i8, ptr %p unordered, align 1", False),
         ("store volatile i8 0, ptr %p", True),
         ("%v = load volatile i8, ptr %p", True),
         ("%v = load atomic i8, ptr %p acquire, align 1", True),
@@ -167,6 +170,7 @@ def test_loop_must_progress_only_if_every_latch_says_so():
         (GUARD.format("%c"), True),
         ("call void @callee(i8 noundef %v)", True),
         ("call void @callee(i8 0, ptr dereferenceable(1) %a)", True),
+        ("call void @callee(ptr dereferenceable_or_null(1) %a)", True),
         ("call void @callee(i8 %v, i8 noundef 0)", False),
         ("call void @callee(ptr nonnull %a)", False),
         ("call void %a()", True),
@@ -217,6 +221,7 @@ def test_broken_promise_is_poison_and_with_noundef_undefined(promised, allowed):
         ("ptr addrspace(1) dereferenceable(4) %r", "", "", (0, 251)),
         ("ptr dereferenceable_or_null(4) %r", "", "", (0, 251)),
         ("ptr nonnull align 4 %r", "", "", (4, 252)),
+        ("ptr sret(i32) %r", "", "", (4, 248)),
         ("", "%r = call dereferenceable(2) ptr @pointer()", "", (1, 253)),
         ("", "%r = call range(i8 3, 9) i8 @number()", "", (3, 8)),
         ("", "%r = call i8 @number(), !range !2", "", (1, 5)),
@@ -281,3 +286,26 @@ def test_broken_promise_poisons_both_fields_of_an_overflow_intrinsic():
     code += "%sum = extractvalue {i8, i1} %pair, 0\n%carry = extractvalue {i8, i1} %pair, 1"
     claims = [f"poison({field}) iff %x >=u 4" for field in ("%sum", "%carry")]
     assert verdicts(function("i8 noundef %x", code), *claims) == ["proved"] * 2
+
+
+@pytest.mark.parametrize(
+    ("definition", "alignment"),
+    [
+        ("global i64 0", 8),
+        ("global i64 0, align 2", 2),
+        ("weak global i64 0", 4),
+        ("external global i64", 4),
+        ("global { i8 } zeroinitializer", 8),
+        ("global [16 x i8] zeroinitializer", 1),
+        ("global [17 x i8] zeroinitializer", 16),
+    ],
+)
+def test_alignment_of_a_global(definition, alignment):
+    body = function("", "%r = ptrtoint ptr @g to i64") + f"\n@g = {definition}"
+    assert verdicts(body, f"{alignment} divides %r", f"{2 * alignment} divides %r") == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(("space", "verdict"), [("", "proved"), ("addrspace(3)", "refuted")])
+def test_global_may_be_at_zero_outside_the_default_address_space(space, verdict):
+    code = f"%r = ptrtoint ptr {space} @g to i64"
+    assert verdicts(function("", code) + f"\n@g = {space} global i32 0", "%r != 0") == [verdict]

@@ -1,5 +1,6 @@
 """The value of an expression, and the truth of a condition. Each may hold the other."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import add, mul
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from ..terms.term import FALSE, TRUE, ZERO, Term, all_of, any_of, choose, eq, it
 from .arithmetic import EXTREMES, binary, cast, compare, extreme
 from .flags import flags_hold, recurrence_at
 from .state import State, Unsupported, Value
+
+LONGEST_CHAIN = 64
 
 
 class Truth(NamedTuple):
@@ -28,6 +31,14 @@ def value_of(expr: Expr, state: State) -> Value:
     if expr not in state.evaluated:
         state.evaluated[expr] = _value(expr, state)
     return state.evaluated[expr]
+
+
+def _combined(operation: Callable[[Term, Term], Term], operands: list[Term]) -> Term:
+    """A long sum is taken in halves, so that its term stays shallow."""
+    if len(operands) <= LONGEST_CHAIN:
+        return reduce(operation, operands)
+    half = len(operands) // 2
+    return operation(_combined(operation, operands[:half]), _combined(operation, operands[half:]))
 
 
 def _value(expr: Expr, state: State) -> Value:
@@ -50,7 +61,7 @@ def _value(expr: Expr, state: State) -> Value:
     operands = [arg.bits for arg in args]
     match op:
         case "add" | "mul":
-            return Value(wrap(reduce(add if op == "add" else mul, operands), width), poison, traps)
+            return Value(wrap(_combined(add if op == "add" else mul, operands), width), poison, traps)
         case "rec":
             k = state.iteration(expr.data)
             # Operand i is first read in iteration i.

@@ -69,8 +69,10 @@ def _recurrence(flag: str, operands: list[Term], width: Term, k: Term) -> FlagTr
         if len(steps) == 1:
             return FlagTruth(magnitude(steps[0]) * k < pow2(width), TRUE)
         # The distance travelled has a closed form while no step has wrapped.
-        exact = len(steps) == 2
-        wrapped = ~eq(k, 0) & ~fits(recurrence_at(steps, k - 1), width, True) if exact else k >= 3
+        wrapped = ~eq(k, 0) & ~fits(recurrence_at(steps, k - 1), width, True)
+        if len(steps) > 2:
+            # These steps can wrap and come back, so the last says nothing of those before it.
+            wrapped |= k >= 3
         return FlagTruth(wrapped | (magnitude(recurrence_at([ZERO, *steps], k)) < pow2(width)), TRUE, wrapped)
     start_signed, step_signed = RECURRENCE_READINGS[flag]
     if len(operands) == 2:
