@@ -61,6 +61,8 @@ def _blocks(explanation: Explanation) -> list[str]:
         lines.append("Only a rule that is proved, or that has a counterexample, can be explained.")
     if explanation.timed_out:
         lines.append("The time limit passed, so there may be more to find.")
+    if explanation.cut_short:
+        lines.append("The limit on questions was reached, so there may be more to find.")
     return [_comment(lines), *rules]
 
 
