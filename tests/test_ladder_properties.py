@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import replace
+from math import factorial
 from random import Random
 
 import pytest
@@ -15,7 +16,7 @@ from scevsmt.solve.normalise import Normaliser
 from scevsmt.solve.session import Status
 from scevsmt.solve.walk import Walk
 from scevsmt.terms.evaluate import evaluate
-from scevsmt.terms.term import BOOLEAN_OPS, postorder, variables
+from scevsmt.terms.term import BOOLEAN_OPS, choose, const, postorder, variable, variables
 
 EFFORT = int(os.environ.get("SCEVSMT_TEST_EFFORT", "1"))
 widths = pytest.mark.parametrize("is_symbolic", [False, True], ids=["one-width", "all-widths"])
@@ -66,6 +67,12 @@ def test_enumeration_finds_a_model_exactly_when_there_is_one(search):
             model = search(space)
             assert (model is not None) == any(terms.table(formula)), (seed, formula)
             assert model is None or evaluate(formula, model), (seed, formula)
+
+
+def test_lanes_are_not_used_where_a_binomial_would_overflow_them():
+    top, normaliser = variable("top", const(1), low=-41), Normaliser()
+    assert abs(evaluate(choose(top, 12), {})) * factorial(12) > 1 << 63
+    assert not Space(normaliser(choose(top, 12) >= 1), normaliser.intervals).fits_lanes()
 
 
 RUNGS = {
