@@ -71,7 +71,7 @@ class Child:
         self._code: int | None = None
         self._reaping = threading.Lock()
         parent = os.getpid()
-        with _forking, _signals_held():
+        with _forking, signals_held():
             (calls_in, calls_out), (answers_in, answers_out) = os.pipe(), os.pipe()
             self._pid = os.fork()
             if not self._pid:
@@ -130,7 +130,8 @@ class Child:
 
 
 @contextmanager
-def _signals_held() -> Iterator[None]:
+def signals_held() -> Iterator[None]:
+    """Ctrl-C waits until the end of the block."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         yield

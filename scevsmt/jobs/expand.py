@@ -1,6 +1,5 @@
 """`expand`: IR that computes an expression at a point of a function, or the reason that it is unsafe."""
 
-import math
 import os
 from dataclasses import replace
 from difflib import get_close_matches
@@ -23,10 +22,11 @@ from ..scev.typing import Typer
 from ..scev.width_cases import WidthCase
 from ..solve.ladder import Solver
 from ..source import InputError, Line
+from .guarding import finished
 from .options import DEFAULT_TIMEOUT, Options
 from .outcome import decide_in_time, result_of
 from .strip_debug import for_printing
-from .workers import Lost, run_tasks, unit_of_work
+from .workers import run_task, unit_of_work
 
 
 def _spelled(wanted: str, names: list[str], what: str, file: str) -> str:
@@ -94,12 +94,10 @@ def expand_expression(
 ) -> Expansion:
     """Compute `expression` before the terminator of the block `at`, or before the instruction `at`.
     `function` may be left out if the file defines only one. Raises `InputError` on bad input."""
-    task = (os.fspath(path), expression, at, function, timeout)
-    outcomes = run_tasks(_run, [task], Options(timeout=timeout), lambda _: math.inf)
-    if outcomes.interrupted:
+    file, timeout = os.fspath(path), Options(timeout=timeout).timeout
+    expansion = run_task(_run, (file, expression, at, function, timeout), file)
+    if finished(expansion.results) != expansion.results:
         raise KeyboardInterrupt
-    if isinstance(expansion := outcomes[0], Lost):
-        raise InputError(f"could not be expanded: {expansion.reason}", task[0])
     return expansion
 
 

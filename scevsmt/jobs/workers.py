@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from ..isolation import begin_step
-from ..source import deep_recursion
+from ..isolation import begin_step, signals_held
+from ..source import InputError, deep_recursion
 from ..terms.term import forget_terms
 from .options import Options
 
@@ -150,6 +150,16 @@ def run_tasks(
     return outcomes
 
 
+def run_task(work: Callable[[Task], Outcome], task: Task, file: str) -> Outcome:
+    """A job that is one task, and keeps to its own time limits. Raises `InputError` if it is lost."""
+    (outcome,) = run_tasks(work, [task], Options(), lambda _: math.inf)
+    if outcome is INTERRUPTED:
+        raise KeyboardInterrupt
+    if isinstance(outcome, Lost):
+        raise InputError(f"the work on it was lost: {outcome.reason}", file)
+    return outcome
+
+
 def _in_workers(
     queue: list[tuple[int, Attempt[Outcome], float]],
     options: Options,
@@ -160,8 +170,11 @@ def _in_workers(
     from .executors import open_executor
 
     with open_executor(options) as executor:
-        futures = {executor.submit_call(attempt, seconds): index for index, attempt, seconds in queue}
+        futures = {}
         try:
+            for index, attempt, seconds in queue:
+                with signals_held():
+                    futures[executor.submit_call(attempt, seconds)] = index
             for future in as_completed(futures):
                 keep(futures[future], executor.outcome(future))
                 del futures[future]
