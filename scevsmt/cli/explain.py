@@ -1,4 +1,4 @@
-import sys
+from functools import partial
 
 import click
 
@@ -7,11 +7,6 @@ from ..search.explain.job import explain
 from ._deciding import Deciding, deciding
 from ._options import (
     width_option,
-)
-from .common import (
-    complain_of,
-    save_if_asked,
-    write_output,
 )
 
 
@@ -30,7 +25,4 @@ def command(
     """
     with deciding.running() as options:
         report = explain(paths or None, widths=widths, options=options)
-    save_if_asked(report, deciding.folder)
-    write_output(render_explanations(report, deciding.format))
-    complain_of(report)
-    sys.exit(report.exit_status(deciding.accept))
+    deciding.finish(report, partial(render_explanations, report))
