@@ -37,6 +37,7 @@ PYTEST = ["-q", "-x", "-p", "no:cacheprovider", "-p", "no:xdist", "--assert=plai
 class Mutant(NamedTuple):
     path: Path
     line: int
+    last_line: int
     operator: str
     occurrence: int
 
@@ -45,10 +46,10 @@ def mutants_of(path):
     nodes = list(ast_nodes(get_ast_from_path(path)))
     for name in OPERATORS:
         operator = get_operator(name)()
-        places = [(node, start) for node in nodes for start, _ in operator.mutation_positions(node)]
-        for occurrence, (node, (line, _)) in enumerate(places):
+        places = [(node, *ends) for node in nodes for ends in operator.mutation_positions(node)]
+        for occurrence, (node, (line, _), (last_line, _)) in enumerate(places):
             if not node.search_ancestor("annassign", "tfpdef") or "| None" not in node.parent.get_code():
-                yield Mutant(path, line, name, occurrence)
+                yield Mutant(path, line, last_line, name, occurrence)
 
 
 def measure_coverage(tests):
@@ -110,7 +111,7 @@ def outcome_of(wanted, seconds, kills):
 def covering_tests(data, mutant, order):
     """A line that runs on import may bear on any test that runs its file."""
     contexts = data.contexts_by_lineno(str(mutant.path.resolve()))
-    found = contexts.get(mutant.line, [])
+    found = [name for line in range(mutant.line, mutant.last_line + 1) for name in contexts.get(line, ())]
     if "" in found:
         found = [name for names in contexts.values() for name in names]
     names = {name.rpartition("|")[0] for name in found if name}
