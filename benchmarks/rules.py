@@ -109,7 +109,7 @@ def measure(prove: Prover, warm_up: str, text: str, limit: float) -> Timing:
 def rule_texts() -> dict[str, str]:
     """Each rule of the catalogue, as a file of its own."""
     return {
-        rule.name: "\n".join([f"rule {rule.name}", *[line.text for line in rule.lines]])
+        rule.name: "\n".join([f"rule {rule.name}", *[line.text for line in (*rule.shared, *rule.lines)]])
         for rule in read_outlines(None, scevsmt.Report())
     }
 
