@@ -37,13 +37,14 @@ def read_global(module: Module, name: str, width: int) -> Instruction:
     if signature is None:
         tokens.index = 2
     words = (signature.attributes if signature else module.read_attributes(tokens, until_type=True)).words
-    nonnull = not (weak or "addrspace" in words or "!absolute_symbol" in tokens.items)
+    elsewhere = bool(re.search(r"\baddrspace\s*\(\s*[^0\s]", tokens.line.text))
+    nonnull = not (weak or ("addrspace" in words and elsewhere) or "!absolute_symbol" in tokens.items)
     address.promises = Promises(nonnull=nonnull)
     if signature is not None:
         return address
     if not at_type(tokens) or not {"global", "constant"} & words:
         target, is_plain = tokens.items[-4], tokens.items[-5] == "ptr" and tokens.items[-4][0] == "@"
-        address.promises = Promises(nonnull=nonnull and "addrspace" not in tokens.items)
+        address.promises = Promises(nonnull=nonnull and not elsewhere)
         if "alias" in words and not words & _REPLACEABLE and is_plain and target != name:
             address.op, address.operands = "bitcast", (Operand(target, width),)
         return address

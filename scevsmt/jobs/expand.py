@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from ..expand.expansion import Expansion, expand_at
@@ -95,14 +96,13 @@ def expand_expression(
     """Compute `expression` before the terminator of the block `at`, or before the instruction `at`.
     `function` may be left out if the file defines only one. Raises `InputError` on bad input."""
     file, timeout = os.fspath(path), Options(timeout=timeout).timeout
-    expansion = run_task(_run, (file, expression, at, function, timeout), file)
+    expansion = run_task(partial(_expand, file, expression, at, function, timeout), file)
     if finished(expansion.results) != expansion.results:
         raise KeyboardInterrupt
     return expansion
 
 
-def _run(task: tuple[str, str, str, str | None, float]) -> Expansion:
-    file, expression, at, function, timeout = task
+def _expand(file: str, expression: str, at: str, function: str | None, timeout: float) -> Expansion:
     loaded = load_module(Path(file))
     names = list(loaded.module.bodies)
     if function is None and len(names) != 1:

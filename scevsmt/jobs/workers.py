@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import call
 from typing import Any, Generic, TypeVar
 
 from ..isolation import begin_step, signals_held
@@ -119,9 +120,10 @@ def run_tasks(
     options: Options,
     seconds: Callable[[Task], float],
     size: Callable[[Task], int] = lambda _: 0,
+    patience: int = 1,
 ) -> Outcomes[Outcome]:
     """One outcome for each task, in order. A local worker is killed after `seconds`. The largest start
-    first. After Ctrl-C, what was finished is kept."""
+    first. After Ctrl-C, what was finished is kept, and tasks get `patience` times the usual to wind up."""
     outcomes: Outcomes[Outcome] = Outcomes([INTERRUPTED] * len(tasks))
     attempts = [Attempt(partial(work, task)) for task in tasks]
     workers, done = min(options.workers, len(tasks)), 0
@@ -140,7 +142,7 @@ def run_tasks(
         if workers > 1 or (tasks and (options.scheduler or ALWAYS_IN_WORKERS.get())):
             order = sorted(range(len(tasks)), key=lambda index: -size(tasks[index]))
             queue = [(index, attempts[index], seconds(tasks[index])) for index in order]
-            _in_workers(queue, replace(options, jobs=workers), keep)
+            _in_workers(queue, replace(options, jobs=workers), keep, patience * WIND_UP_SECONDS)
         else:
             for index, attempt in enumerate(attempts):
                 if not outcomes.interrupted:
@@ -150,9 +152,10 @@ def run_tasks(
     return outcomes
 
 
-def run_task(work: Callable[[Task], Outcome], task: Task, file: str) -> Outcome:
-    """A job that is one task, and keeps to its own time limits. Raises `InputError` if it is lost."""
-    (outcome,) = run_tasks(work, [task], Options(), lambda _: math.inf)
+def run_task(work: Callable[[], Outcome], file: str, seconds: float = math.inf, patience: int = 1) -> Outcome:
+    """A job that is one task. Raises `InputError` if it is lost."""
+    outcome: Outcome | Lost
+    (outcome,) = run_tasks(call, [work], Options(), lambda _: seconds, patience=patience)
     if outcome is INTERRUPTED:
         raise KeyboardInterrupt
     if isinstance(outcome, Lost):
@@ -164,6 +167,7 @@ def _in_workers(
     queue: list[tuple[int, Attempt[Outcome], float]],
     options: Options,
     keep: Callable[[int, tuple[Outcome | Lost, bool] | Lost], None],
+    wind_up_seconds: float,
 ) -> None:
     from concurrent.futures import as_completed
 
@@ -179,7 +183,7 @@ def _in_workers(
                 keep(futures[future], executor.outcome(future))
                 del futures[future]
         except KeyboardInterrupt:
-            executor.wind_up(WIND_UP_SECONDS)
+            executor.wind_up(wind_up_seconds)
             for future, index in futures.items():
                 if future.done() and not future.cancelled():
                     keep(index, executor.outcome(future))
