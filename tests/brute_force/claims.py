@@ -206,6 +206,9 @@ class Guesser:
     def _about_shape(self, block, expr):
         if isinstance(expr, tuple) and expr[0] in ("add", "mul") and len(names(expr)) > 1:
             yield self._three_operands(expr[0], [*expr[1:], self._random.choice((*names(expr)[-1:], 1, -1))])
+        for loop in self._function.loops.values():
+            if names(expr) and block.label in loop.blocks and self._random.random() < 0.15:
+                yield self._invariant(expr, loop)
         divisor = self._random.choice((expr, ("umax", expr, 1), ("add", expr, 1)))
         quotient = self._random.choice((("udiv", 1, divisor), ("umin_seq", expr, ("udiv", 1, divisor))))
 
@@ -213,6 +216,16 @@ class Guesser:
             return step.done == len(block.instructions) - 1 and self._traps(quotient, step.values) and WRONG
 
         yield Claim(f"{show(quotient)} expandable at {block.label}", {block.label}, test)
+
+    def _invariant(self, expr, loop):
+        """It fails where the values from outside the loop do not settle it."""
+        outside, first = [name for name in names(expr) if self._point(name)[0] not in loop.blocks], {}
+
+        def test(values):
+            value = self._value(expr, values)
+            return first.setdefault(tuple(map(values.get, outside)), value) != value and WRONG
+
+        return self._at_point(f"{show(expr)} invariant in {loop.header}", expr, test)
 
     def _traps(self, expr, values):
         if not isinstance(expr, tuple) or expr[0] == "rec":

@@ -118,10 +118,11 @@ class Loop:
 
 
 class Function:
-    """`memory` is "arrays", or "pointers" that are as wide as the integers, or `None`."""
+    """`memory` is "arrays", or "pointers" that are as wide as the integers, or `None`. One that `is_wide`
+    has a single argument and more literals, for a width of 4 or 5."""
 
-    def __init__(self, random, memory=None, is_nested=False):
-        self._random, self.memory, self._is_nested = random, memory, is_nested
+    def __init__(self, random, memory=None, is_nested=False, is_wide=False):
+        self._random, self.memory, self._is_nested, self._is_wide = random, memory, is_nested, is_wide
         self.blocks, self.loops, self.definitions = {}, {}, {}
         self._open, self._cycles, self._serial = [], 0, 0
         self._generate()
@@ -131,7 +132,8 @@ class Function:
 
     def _generate(self):
         """`arguments` says of each whether it is `noundef`."""
-        self.arguments = {name: self._chance(0.3) for name in ["%a", "%b"][: self._random.choice((1, 2, 2))]}
+        names = ["%a", "%b"][: 1 if self._is_wide else self._random.choice((1, 2, 2))]
+        self.arguments = {name: self._chance(0.3) for name in names}
         self.attribute = self._random.choice(ATTRIBUTES)
         self._enter("%entry", self.arguments)
         self._statements(0, 2)
@@ -194,7 +196,8 @@ class Function:
 
     def _operand(self, pool=None, literal=0.45):
         if self._chance(literal):
-            return self._random.choice(LITERALS)
+            is_large = self._is_wide and self._chance(0.5)
+            return self._random.randint(-8, 15) if is_large else self._random.choice(LITERALS)
         return self._random.choice(pool or self._values())
 
     def _condition(self, left=None, right=None):

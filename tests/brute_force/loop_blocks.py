@@ -13,7 +13,7 @@ class LoopBlock(Function):
 
     def can_state(self, claim):
         """The block has no instructions to name."""
-        return not re.search(r"%v\d|^at | expandable ", claim.text)
+        return not re.search(r"%v\d|^at | expandable | invariant ", claim.text)
 
     def _generate(self):
         random = self._random

@@ -86,6 +86,8 @@ def sample(seed):
     random = Random(seed)
     if seed % 6 == 5:
         function, width = LoopBlock(random), 3
+    elif seed % 6 == 2:
+        function, width = Function(random, is_wide=True), random.choice((4, 5))
     else:
         memory, is_nested = (None, None, None, "arrays", "pointers")[seed % 6], random.random() < 0.3
         function = Function(random, memory, is_nested)
