@@ -10,6 +10,7 @@ from reports import ONE_JOB, ROOT, audited, awkward, catalogued, false_rule, ref
 
 import scevsmt
 from scevsmt.report.pictures import measure
+from scevsmt.report.pictures.charts import draw
 from scevsmt.report.pictures.layout import lay_out
 from scevsmt.report.pictures.palette import number
 from scevsmt.report.pictures.sweeps import Outcome
@@ -103,7 +104,12 @@ def test_blocks_never_overlap_and_edges_join_them(seed):
 
 def test_long_numbers():
     values = [999_999, 2**32 - 1, -(2**63), 3 * 2**40]
-    assert list(map(number, values)) == ["999999", "2\u00b3\u00b2-1", "-2\u2076\u00b3", "3.30e+12"]
+    assert list(map(number, values)) == [
+        "999999",
+        "2\u00b3\u00b2-1",
+        "-2\u2076\u00b3",
+        "3.3\u00d710\u00b9\u00b2",
+    ]
 
 
 def test_files_stay_in_their_folder_and_apart(tmp_path):
@@ -133,3 +139,11 @@ def test_the_manuals_picture_says_what_is_drawn_today():
 
     drawn = scevsmt.draw_pictures(catalogued("stride-127"))[0]
     assert words((ROOT / "docs/stride-127.svg").read_bytes()) == words(drawn.data)
+
+
+def test_a_count_of_billions_is_drawn_from_its_base():
+    rule = "rule r\nforall %n : i32\nassume %n >u 3000000000\nloop %L\n  exit %done when {0,+,1}<%L> == %n\n"
+    report = scevsmt.check_text(rule + "claim count(%L) == %n - 1")
+    sweep = measures(report)["count"]
+    assert sweep.samples[-1][1:3] == (sweep.axis.values[-1] - 1, sweep.axis.values[-1])
+    assert b"backedges, from 3000000000" in draw(sweep, "svg")

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import click
 
 from ..jobs.options import DEFAULT_TIMEOUT
-from ..report import FORMATS
 from ..results import Verdict
 from ..source import MAX_WIDTH
 
@@ -73,10 +72,6 @@ opt_arg_option = click.option(
     "--opt-arg", "opt_args", multiple=True, metavar="ARG", help="Hand opt an option."
 )
 all_option = click.option("--all", "everything", is_flag=True, help="List every claim, the proved ones too.")
-format_option = click.option(
-    "--format", type=click.Choice(FORMATS), default="text", help="What to write to stdout."
-)
-
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler, not on local ones."
 )

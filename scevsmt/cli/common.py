@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from ..jobs.saved import save
-from ..report import render
 from ..report.wording import printable
 from ..results import Report
 from ..source import InputError
@@ -54,14 +53,6 @@ def save_if_asked(report: Report, folder: Path | None) -> None:
             save(report, folder)
         except InputError as error:
             report.errors.append(error)
-
-
-def publish(report: Report, format: str, folder: Path | None = None, everything: bool = False) -> None:
-    """Save the counterexamples, then write the report to stdout and the diagnostics to stderr."""
-    save_if_asked(report, folder)
-    if report.results or format != "text" or not report.errors:
-        write_output(render(report, format, everything))
-    complain_of(report)
 
 
 def complain_of(report: Report) -> None:

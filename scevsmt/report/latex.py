@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from textwrap import wrap
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,15 +14,15 @@ from . import tex
 from .templating import load_template
 from .text import is_numeric
 from .view import Entry, Listing, View
-from .wording import clipped, one_line, widths_of
+from .wording import clipped, one_line, widths_of, with_quotes
 
 if TYPE_CHECKING:
     from .pictures import Picture
 
 Item = TypeVar("Item")
 
-# A plain `tabular` works in two columns, where `longtable` does not, so a fragment's tables come in pieces.
-ROWS_IN_A_PIECE = 24
+# A plain `tabular` works in two columns, where `longtable` does not, so long tables come in pieces.
+ROWS_IN_A_PIECE = 32
 # A longer audit gets a row for each function, not for each claim.
 MAX_CLAIMS = 40
 MAX_LISTING = 44
@@ -45,8 +46,8 @@ def _batched(items: Sequence[Item], size: Callable[[Item], int], limit: int) -> 
     return batches
 
 
-def _pieces(rows: Sequence[Item], standalone: bool) -> list[list[Item]]:
-    return _batched(rows, lambda _: 1, len(rows) if standalone else ROWS_IN_A_PIECE)
+def _pieces(rows: Sequence[Item], is_whole: bool = False) -> list[list[Item]]:
+    return _batched(rows, lambda _: 1, len(rows) if is_whole else ROWS_IN_A_PIECE)
 
 
 def _code_lines(listing: Listing, limit: int = MAX_LISTING) -> list[str]:
@@ -140,6 +141,17 @@ def _numbers(view: View) -> dict[int, str]:
     }
 
 
+def _functions(view: View) -> list[tuple[str, list[Entry]]]:
+    has_several = len({file for file, _ in view.units}) > 1
+    return [
+        (
+            f"{clipped(PurePath(file).name, 24)}: " * has_several + clipped(name, 24 if has_several else 44),
+            entries,
+        )
+        for (file, name), entries in view.units.items()
+    ]
+
+
 def _short_widths(result: Result) -> str:
     if result.widths == "all":
         return f"all {tex.maths(result.where)}" if result.where else "all"
@@ -165,6 +177,7 @@ def _included(pictures: "Sequence[Picture]") -> dict[int, list[str]]:
 def render_latex(view: View, standalone: bool, pictures: "Sequence[Picture]") -> str:
     filters = {
         "text": tex.text,
+        "prose": lambda text: with_quotes(text, tex.text, tex.code),
         "code": tex.code,
         "claim": _claim,
         "code_lines": _code_lines,
@@ -175,7 +188,7 @@ def render_latex(view: View, standalone: bool, pictures: "Sequence[Picture]") ->
         "milliseconds": _milliseconds,
         "tally": lambda entries: Counter(entry.result.verdict for entry in entries),
         "short_widths": _short_widths,
-        "pieces": lambda rows: _pieces(rows, standalone),
+        "pieces": _pieces,
     }
     template = load_template(
         "document.tex.j2" if standalone else "fragment.tex.j2",
@@ -194,7 +207,7 @@ def render_latex(view: View, standalone: bool, pictures: "Sequence[Picture]") ->
     return template.render(
         view=view,
         kinds=[(kind, kinds[kind]) for kind in view.kinds],
-        functions=[(name, entries) for (_, name), entries in view.units.items()],
+        functions=_functions(view),
         numbers=_numbers(view),
         standalone=standalone,
         results=listed,

@@ -7,7 +7,7 @@ from ..results import Trace, Verdict
 from .templating import load_template
 from .text import is_numeric, side_by_side
 from .view import Listing, View, urgency
-from .wording import clipped, one_line, printable
+from .wording import clipped, one_line, printable, with_quotes
 
 # GitHub refuses a comment of more than 65,536 characters. The rest is left for the reviewer's own words.
 MAX_BYTES = 60_000
@@ -57,9 +57,7 @@ class _Spelling:
         return f"{ticks}{space}{text}{space}{ticks}" if text else ""
 
     def prose(self, text: str) -> str:
-        """The checker's own sentences, which quote code in backticks."""
-        parts = re.split("`([^`]+)`(?!`)", clipped(text, self._limit))
-        return "".join(self.code(part) if index % 2 else self.text(part) for index, part in enumerate(parts))
+        return with_quotes(clipped(text, self._limit), self.text, self.code)
 
     def cell(self, text: str) -> str:
         return self.code(text).replace("|", "\\|")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from itertools import groupby
 
 from ..results import Counterexample, LostClaim, Report, Result, Verdict, spell_widths
@@ -22,6 +23,12 @@ def one_line(text: str) -> str:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def with_quotes(sentence: str, text: Callable[[str], str], code: Callable[[str], str]) -> str:
+    """Spell one of the checker's own sentences, which quote code in backticks."""
+    parts = re.split("`([^`]+)`(?!`)", sentence)
+    return "".join(code(part) if index % 2 else text(part) for index, part in enumerate(parts))
 
 
 def shell_command(words: list[str]) -> str:

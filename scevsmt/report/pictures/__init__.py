@@ -60,7 +60,7 @@ def worth_drawing(report: Report) -> list[int]:
 
 def _measures(experiment: Experiment, steps: int) -> Iterator[Measure | None]:
     wide = experiment.widened()
-    yield count_sweep(wide, steps)
+    yield count_sweep(wide)
     yield failure_map(wide, steps)
     yield recurrence_run(wide) or (None if wide is experiment else recurrence_run(experiment))
     yield witness_path(experiment)

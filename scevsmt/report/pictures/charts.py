@@ -1,7 +1,7 @@
 """Draw a measure with matplotlib."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from itertools import groupby
 from math import nan
@@ -9,6 +9,7 @@ from math import nan
 from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis as Ticked
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -16,9 +17,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from . import Measure
 from .graph import draw_graph
-from .palette import BLUE, GREY, INK, OUTCOMES, PALE_RED, RED, STYLE, label, number
+from .palette import BLUE, GREY, INK, OUTCOMES, PALE_RED, RED, ROUNDED_FROM, STYLE, label, number
 from .recurrences import RecurrenceRun
-from .sweeps import Axis, CountSweep, FailureMap, Outcome
+from .sweeps import Axis, CountSweep, FailureMap, Outcome, Sample
 
 _SHADES = {
     Outcome.FAILS: PALE_RED,
@@ -45,66 +46,81 @@ def _legend(figure: Figure, handles: Sequence[Artist]) -> None:
     figure.legend(handles=handles, loc="lower center", ncols=3 if len(handles) > 4 else 2 + len(handles) % 2)
 
 
-def _whole_ticks(axes: Axes, *names: str) -> None:
-    for axis in (getattr(axes, name) for name in names):
-        axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: number(round(value))))
+def _whole_ticks(ticked: Ticked, spell: Callable[[int], str] = number) -> None:
+    ticked.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1))
+    ticked.set_major_formatter(FuncFormatter(lambda value, _: spell(round(value))))
 
 
-def _ticks(axis: Axis) -> tuple[list[int], list[str]]:
+def _mark_input(ticked: Ticked, axis: Axis) -> None:
     """Values are drawn by their position, since a float cannot tell neighbouring i64 values apart."""
-    values = axis.values
-    quarters = [values[0] + (values[-1] + 1 - values[0]) * part // 4 for part in range(4)]
+    values, span = axis.values, axis.values[-1] + 1 - axis.values[0]
+    quarters = [values[0] + span * part // 4 for part in range(4)]
     places = sorted({values.index(each) for each in (*quarters, values[-1]) if each in values})
-    return places, [number(values[place]) for place in places]
+    name = f"{label(axis.name, 30)} (i{axis.width}{', sampled' * (len(values) < span)})"
+    if values[0] < ROUNDED_FROM:
+        ticked.set_ticks(places, [number(values[place]) for place in places])
+    else:
+        name += f", from {label(str(axis.witness), 24)}"
+        ticked.set_ticks(places, [f"{values[place] - axis.witness:+}" for place in places])
+    ticked.set_label_text(name)
+
+
+def _shade(axes: Axes, samples: list[Sample]) -> list[Artist]:
+    shades: dict[Outcome, Artist] = {}
+    for outcome, group in groupby(enumerate(samples), lambda pair: pair[1].outcome):
+        places = [place for place, _ in group]
+        if outcome in _SHADES:
+            span = places[0] - 0.5, places[-1] + 0.5
+            shades[outcome] = axes.axvspan(*span, color=_SHADES[outcome], lw=0, label=outcome.value)
+    return list(shades.values())
+
+
+def _scale(samples: list[Sample]) -> tuple[int, int]:
+    """The lowest and highest count on the axis. A few huge ones would flatten the rest."""
+    counts = sorted(
+        count for each in samples for count in (each.real, each.claimed) if count is not None
+    ) or [0]
+    usual = [count for count in counts if count < 256 + 8 * counts[(len(counts) - 1) // 2]]
+    base = usual[0] if 2 * usual[0] > usual[-1] > 256 else 0
+    return base, max(usual[-1], base + 1)
 
 
 def _count(sweep: CountSweep) -> Figure:
     axis, samples = sweep.axis, sweep.samples
     figure, axes = _chart(f"Claimed and real count of {sweep.loop}")
-    shades = {}
-    for outcome, group in groupby(enumerate(samples), lambda pair: pair[1].outcome):
-        places = [place for place, _ in group]
-        if outcome in _SHADES:
-            shades[outcome] = axes.axvspan(
-                places[0] - 0.5, places[-1] + 0.5, color=_SHADES[outcome], lw=0, label=outcome.value
-            )
-    edges = [place + side for place in range(len(samples)) for side in (-0.5, 0.5)]
+    shades, (base, top) = _shade(axes, samples), _scale(samples)
     handles: list[Artist] = []
-    lines = {
-        "real": ([None if each.is_cut_short else each.real for each in samples], BLUE, 3.0, "-"),
-        "real, cut short": (
-            [each.real if each.is_cut_short else None for each in samples],
-            "#8fb8e0",
-            3.0,
-            "-",
-        ),
-        "claimed" + " bound" * sweep.is_bound: ([each.claimed for each in samples], RED, 1.4, "--"),
-    }
-    for name, (counts, colour, width, dashes) in lines.items():
-        if set(counts) != {None}:
-            heights = [nan if count is None else float(count) for count in counts for _ in "lr"]
-            handles += axes.plot(
-                edges, heights, color=colour, lw=width, ls=dashes, label=name, solid_capstyle="butt"
+
+    def above(places: list[int], colour: str, name: str) -> None:
+        if places:
+            handles.extend(
+                axes.plot(places, [1.1 * (top - base)] * len(places), "^", color=colour, ms=4, label=name)
             )
-    known = [count for each in samples for count in (each.real, each.claimed) if count is not None]
-    top = float(max(known, default=0) or 1)
-    if endless := [place for place, each in enumerate(samples) if each.is_endless]:
-        handles += axes.plot(endless, [1.1 * top] * len(endless), "^", color=BLUE, ms=3.5, label="never ends")
-    handles.append(
-        axes.axvline(
-            axis.values.index(axis.witness),
-            color=INK,
-            lw=0.8,
-            ls=":",
-            label=f"witness: {number(axis.witness)}",
-        )
-    )
-    axes.set(xlim=(-0.5 - len(samples) / 100, len(samples) * 1.01 - 0.5), ylim=(-0.06 * top, 1.16 * top))
-    axes.set(xlabel=f"{label(axis.name)} (i{axis.width})", ylabel="backedges taken")
-    axes.set_xticks(*_ticks(axis))
-    _whole_ticks(axes, "yaxis")
-    _legend(figure, [*handles, *shades.values()])
+
+    def line(counts: list[int | None], name: str, colour: str, width: float = 3, dashes: str = "-") -> None:
+        edges = [place + side for place in range(len(counts)) for side in (-0.5, 0.5)]
+        heights = [
+            nan if count is None or count > top else float(count - base) for count in counts for _ in "lr"
+        ]
+        if set(counts) != {None}:
+            handles.extend(
+                axes.plot(edges, heights, dashes, color=colour, lw=width, label=name, solid_capstyle="butt")
+            )
+        huge = {place: count for place, count in enumerate(counts) if count is not None and count > top}
+        above(list(huge), colour, f"up to {number(max(huge.values(), default=0))}")
+
+    line([None if each.is_cut_short else each.real for each in samples], "real", BLUE)
+    line([each.real if each.is_cut_short else None for each in samples], "real, cut short", "#8fb8e0")
+    line([each.claimed for each in samples], "claimed" + " bound" * sweep.is_bound, RED, 1.4, "--")
+    above([place for place, each in enumerate(samples) if each.is_endless], BLUE, "never ends")
+    witness = f"witness: {number(axis.witness)}"
+    handles.append(axes.axvline(axis.values.index(axis.witness), color=INK, lw=0.8, ls=":", label=witness))
+    axes.set_xlim(-0.5 - len(samples) / 100, len(samples) * 1.01 - 0.5)
+    axes.set_ylim(-0.06 * (top - base), 1.16 * (top - base))
+    axes.set_ylabel(f"backedges, from {label(str(base), 20)}" if base else "backedges taken")
+    _mark_input(axes.xaxis, axis)
+    _whole_ticks(axes.yaxis, "{:+}".format if base else number)
+    _legend(figure, [*handles, *shades])
     return figure
 
 
@@ -117,14 +133,8 @@ def _map(found: FailureMap) -> Figure:
     name = f"witness: {number(x.witness)}, {number(y.witness)}"
     at = x.values.index(x.witness), y.values.index(y.witness)
     witness = axes.plot(*at, "o", mfc="none", mec=INK, mew=1.3, ms=10, clip_on=False, label=name)
-    for axis, set_label, set_ticks in (
-        (x, axes.set_xlabel, axes.set_xticks),
-        (y, axes.set_ylabel, axes.set_yticks),
-    ):
-        set_label(
-            f"{label(axis.name, 30)} (i{axis.width}{', sampled' * (len(axis.values) < 1 << axis.width)})"
-        )
-        set_ticks(*_ticks(axis))
+    _mark_input(axes.xaxis, x)
+    _mark_input(axes.yaxis, y)
     seen = {outcome for row in found.rows for outcome in row}
     _legend(
         figure, [*[Patch(color=OUTCOMES[each], label=each.value) for each in order if each in seen], *witness]
@@ -137,10 +147,8 @@ def _recurrence(run: RecurrenceRun) -> Figure:
     ks, values, exact = ([float(each) for each in row] for row in (run.iterations, run.values, run.exact))
     low = -(1 << run.width - 1) if run.is_signed else 0
     limits = [low, low + (1 << run.width) - 1]
-    handles: list[Artist] = [
-        axes.axhspan(*map(float, limits), color="#f3f6fa", lw=0, label=f"range of i{run.width}")
-    ]
-    handles += axes.plot(ks, exact, color=GREY, lw=1, ls="--", label="with no wrapping")
+    axes.axhspan(float(limits[0]), float(limits[1]), color="#edf2f8", lw=0)
+    handles = axes.plot(ks, exact, color=GREY, lw=1, ls="--", label="with no wrapping")
     size = 5 if len(ks) < 24 else 3
     for is_reached, name, face in ((True, "value", BLUE), (False, "after the run's end", "white")):
         places = [
@@ -156,10 +164,10 @@ def _recurrence(run: RecurrenceRun) -> Figure:
     span = float(1 << run.width)
     reach = [*map(float, limits), exact[at], *[each for each in exact if abs(each - exact[at]) < span / 2]]
     axes.set(xlabel="iteration", ylim=(min(reach) - span / 10, max(reach) + span / 10))
-    _whole_ticks(axes, "xaxis")
+    _whole_ticks(axes.xaxis)
     marks = sorted({*limits, 0})
     axes.set_yticks([float(each) for each in marks], [number(each) for each in marks])
-    axes.set_ylabel("signed" if run.is_signed else "unsigned")
+    axes.set_ylabel(f"{'signed' if run.is_signed else 'unsigned'} i{run.width}")
     _legend(figure, handles)
     return figure
 

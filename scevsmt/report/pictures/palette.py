@@ -5,6 +5,7 @@ from typing import Any
 from ..wording import clipped, one_line
 from .sweeps import Outcome
 
+ROUNDED_FROM = 1_000_000
 INK, BLUE, RED, GREY = "#1f2328", "#1f5fa8", "#c9302c", "#8c959f"
 PALE_BLUE, PALE_RED = "#dbe9f7", "#fbe3e1"
 OUTCOMES = {
@@ -41,14 +42,18 @@ def label(text: str, limit: int = 56) -> str:
     return clipped(one_line(text), limit)
 
 
+def _raised(exponent: int) -> str:
+    return str(exponent).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
 def number(value: int) -> str:
     """A long number as its distance from a power of two, or else rounded."""
     size = abs(value)
-    if size < 1_000_000:
+    if size < ROUNDED_FROM:
         return str(value)
     power = (size + size // 2).bit_length() - 1
     rest = value - (1 << power) * (1 if value > 0 else -1)
     if abs(rest) >= 10_000:
-        return f"{value:.2e}"
-    raised = str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{'-' * (value < 0)}2{raised}" + f"{rest:+}" * bool(rest)
+        digits, exponent = f"{value:.2e}".split("e+")
+        return f"{digits.rstrip('0').rstrip('.')}\u00d710{_raised(int(exponent))}"
+    return f"{'-' * (value < 0)}2{_raised(power)}" + f"{rest:+}" * bool(rest)

@@ -8,7 +8,7 @@ from ...ir.function import Block, Function
 from ...scev.printing import show
 from .experiment import Experiment, last_block
 
-MAX_BLOCKS = 24
+MAX_BLOCKS, MAX_TURNINGS = 24, 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def _block_lines(block: Block, source: dict[int, str]) -> list[str]:
         if each.op == "condition":
             lines.append(f"test {show(each.detail)}")
         elif each.op != "argument" and source.get(each.line, "define").split()[0] != "define":
-            lines.append(source[each.line])
+            lines.append(source[each.line].partition(", !")[0])
         elif each.op in ("call", "ret", "enough"):
             lines.append({"call": "call", "ret": "return", "enough": "may stop"}[each.op])
     title = block.label.removeprefix("%<").removesuffix(">") if block.label.startswith("%<") else block.label
@@ -48,16 +48,15 @@ def _block_lines(block: Block, source: dict[int, str]) -> list[str]:
 
 
 def _nearest(function: Function, start: str, visited: frozenset[str]) -> set[str]:
-    """The part of a large graph around one block, which follows the path before it leaves it."""
-    kept, flow = {start}, function.flow
-    frontier = [start]
-    while frontier and len(kept) < MAX_BLOCKS:
-        label = frontier.pop(0)
-        for other in (*flow.predecessors[label], *function.blocks[label].terminator.labels):
-            if other not in kept and len(kept) < MAX_BLOCKS:
-                kept.add(other)
-                frontier += [other] * (other in visited)
-    return kept
+    """The part of the path that is nearest to one block, and a few of the turnings that it does not take."""
+    flow, path = function.flow, [start]
+    for label in path:
+        near = dict.fromkeys((*flow.predecessors[label], *function.blocks[label].terminator.labels))
+        path += [other for other in near if other in visited and other not in path]
+        if len(path) >= MAX_BLOCKS:
+            break
+    turnings = [other for label in path for other in function.blocks[label].terminator.labels]
+    return set(list(dict.fromkeys(path + turnings))[: min(MAX_BLOCKS, len(path) + MAX_TURNINGS)])
 
 
 def witness_path(experiment: Experiment) -> WitnessPath | None:

@@ -16,7 +16,8 @@ FUEL = 6000
 # Setting up a run costs about as much as this many blocks.
 RUN_COST = 12
 MAX_CANDIDATES = 4
-MAX_POINTS, FEW_POINTS = 256, 24
+# A narrow input gets every value. A wide one gets few enough that a count which is off by one shows.
+MAX_POINTS, FEW_POINTS = 256, 32
 
 
 class Outcome(Enum):
@@ -61,6 +62,10 @@ def _spread(experiment: Experiment, name: str, count: int) -> Axis:
     size = 1 << width
     values = {*range(0, size, max(size // count, 1)), 1, size // 2 - 1, size // 2, size - 1, witness}
     return Axis(name, width, sorted(values), witness)
+
+
+def _is_long(experiment: Experiment, inputs: dict[str, int]) -> bool:
+    return experiment.run(inputs, FUEL).steps > FUEL
 
 
 def _held(experiment: Experiment, *varied: str) -> str:
@@ -128,7 +133,7 @@ def _sample(machine: Machine, count: Expr) -> Sample:
     return Sample(outcome, value, activation.count, activation.count is None, is_cut_short)
 
 
-def count_sweep(experiment: Experiment, steps: int) -> CountSweep | None:
+def count_sweep(experiment: Experiment) -> CountSweep | None:
     """The claimed and the real count, over the input that varies them most."""
     counts = (
         [part for part in experiment.statement.walk() if part.op == "count"] if experiment.statement else []
@@ -136,9 +141,7 @@ def count_sweep(experiment: Experiment, steps: int) -> CountSweep | None:
     names = list(experiment.arguments())[:MAX_CANDIDATES]
     if not counts or not names:
         return None
-    count, own = counts[0], experiment.run({}, FUEL)
-    is_long = own.ending is Ending.INCONCLUSIVE
-    points = FEW_POINTS if is_long else max(FEW_POINTS, min(MAX_POINTS, 4 * steps // (own.steps + RUN_COST)))
+    count, is_long = counts[0], _is_long(experiment, {})
 
     def observe(machine: Machine) -> _FirstEntry:
         return _FirstEntry(machine, count.data.loop)
@@ -155,7 +158,8 @@ def count_sweep(experiment: Experiment, steps: int) -> CountSweep | None:
         return stopped if whole.outcome in (Outcome.EXCLUDED, Outcome.UNFINISHED) else whole
 
     def sweep(name: str) -> CountSweep:
-        axis = _around(experiment, name, points)
+        is_narrow = 1 << experiment.arguments()[name] <= MAX_POINTS
+        axis = _around(experiment, name, MAX_POINTS if is_narrow and not is_long else FEW_POINTS)
         which = (
             "each" if len(axis.values) == 1 << axis.width else f"the {len(axis.values)} nearest the witness"
         )
@@ -190,15 +194,14 @@ class FailureMap:
 def failure_map(experiment: Experiment, steps: int) -> FailureMap | None:
     """The outcomes over the two inputs that matter most, as finely as `steps` blocks allow."""
     names = list(experiment.arguments())[:MAX_CANDIDATES]
-    if (
-        experiment.statement is None
-        or len(names) < 2
-        or experiment.run({}, FUEL).ending is Ending.INCONCLUSIVE
-    ):
+    if experiment.statement is None or len(names) < 2 or _is_long(experiment, {}):
         return None
+    # Where a large input makes a long run, only values near the witness can be followed to the end.
+    large = [{name: (1 << experiment.arguments()[name] - 1) - 1} for name in names]
+    choose = _around if any(_is_long(experiment, inputs) for inputs in large) else _spread
 
     def grid(pair: tuple[str, str], count: int) -> tuple[Axis, Axis, list[Outcome], int]:
-        x, y = (_spread(experiment, name, count) for name in pair)
+        x, y = (choose(experiment, name, count) for name in pair)
         outcomes, cost = [], 0
         for down, across in product(y.values, x.values):
             machine = experiment.run({x.name: across, y.name: down}, FUEL)
@@ -216,11 +219,15 @@ def failure_map(experiment: Experiment, steps: int) -> FailureMap | None:
     x, y, _, cost = max(
         (grid(pair, 4) for pair in combinations(names, 2)), key=lambda each: contrast(each[2])
     )
-    finest = MAX_POINTS if max(x.width, y.width) <= 8 else 64
+    finest = FEW_POINTS if choose is _around else MAX_POINTS if max(x.width, y.width) <= 8 else 64
     count = next((n for n in (256, 128, 64, 32, 16) if n <= finest and n * n * cost <= steps), 8)
     x, y, outcomes, _ = grid((x.name, y.name), count)
     is_whole = len(outcomes) == 1 << (x.width + y.width)
-    scope = "every pair" if is_whole else f"each of {len(x.values)} by {len(y.values)} sampled values"
+    scope = (
+        "every pair"
+        if is_whole
+        else f"each of {len(x.values)} by {len(y.values)} values{' around the witness' * (choose is _around)}"
+    )
     caption = f"Where the claim fails over {x.name} and {y.name}{_held(experiment, x.name, y.name)}. "
     caption += f"One run for {scope}."
     size = len(x.values)
