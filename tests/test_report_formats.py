@@ -226,3 +226,14 @@ def test_an_option_that_would_do_nothing_is_refused(options, cli):
     run = cli("check", *options)
     assert (run.returncode, run.stdout) == (2, "")
     assert "goes with" in run.stderr
+
+
+@pytest.mark.parametrize("about", ["12. is no list", "- nor this", "# nor a heading", "[a]: nor a link"])
+def test_markdown_keeps_the_start_of_a_line(about):
+    assert about in shown_text(render(scevsmt.check_text(false_rule("sum", about)), "markdown"))
+
+
+def test_saved_files_stay_in_their_folder_and_apart(tmp_path):
+    paths = scevsmt.save(replace(awkward(), results=awkward().results * 2), tmp_path / "a/b")
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(paths)
+    assert len(list((tmp_path / "a/b").iterdir())) == 2 * len(NAMES)

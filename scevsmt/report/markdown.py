@@ -31,7 +31,7 @@ _ROOMS = [
     *(Room(6, 30, 40, 300), Room(3, 10, 25, 160), Room(1, 3, 12, 100), Room(0, 0, 0, 100)),
 ]
 # `@name` would notify someone, and `#12` link to an issue.
-_MARKUP = re.compile(r"(?P<mention>[@#](?=\w))|[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"(?P<mention>[@#](?=\w))|[\\`*_\[\]<>&|~$#]|^[-+=]|^\d+[.)](?!\S)")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
@@ -47,7 +47,10 @@ class _Spelling:
 
     def text(self, text: str) -> str:
         def escaped(match: re.Match[str]) -> str:
-            return f"{match[0]}&#8288;" if match["mention"] else _ENTITIES.get(match[0], f"\\{match[0]}")
+            found = match[0]
+            return (
+                f"{found}&#8288;" if match["mention"] else _ENTITIES.get(found, f"{found[:-1]}\\{found[-1]}")
+            )
 
         return _MARKUP.sub(escaped, clipped(one_line(text), self._limit))
 
