@@ -57,6 +57,7 @@ def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
             opt=target.opt.program,
             kind=hit.result.kind,
             opt_args=target.arguments,
+            pipeline=target.passes,
             seconds=seconds,
             options=Options(timeout=min(target.timeout, CLAIM_SECONDS)),
         )
