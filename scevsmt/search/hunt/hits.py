@@ -45,13 +45,14 @@ def miscompiled(
 ) -> tuple[str, Result] | None:
     """The cause and the result, if the pipeline's change is refuted. The witness is tried first.
 
-    Where the same run fails a printed claim, that claim gives the cause.
+    Where the same inputs fail a printed claim, that claim gives the cause.
     """
     pipeline = target.pipeline(opt)
     for change in changes_of(ir, FILE, pipeline, target.timeout, Options()).changes:
         result = decide_change(change, pipeline, seconds, hint=witness)
         if result.verdict is Verdict.REFUTED and result.counterexample is not None:
-            printed = _false_claim(target, opt, ir, result.counterexample.witness)
+            # A count may fail only after the call in which the witness ends.
+            printed = _false_claim(target, opt, ir, replace(result.counterexample.witness, stop=None))
             versions = (
                 read_function(Module(lines), change.name, is_verified=True)
                 for lines in (change.before, change.after)

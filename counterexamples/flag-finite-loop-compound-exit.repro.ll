@@ -1,0 +1,154 @@
+; This function refutes the rule flag-finite-loop-compound-exit: {%a,+,2}<nuw><%loop>
+; Releases 20 to 22. A loop that must end is taken to end before its counter wraps, though the other
+; half of the exit test can let it pass.
+; To see what a build of LLVM claims:
+;   opt '-passes=print<scalar-evolution>' -disable-output flag-finite-loop-compound-exit.repro.ll
+;
+; With %a = 254, %n = 0, it says <nuw> (in iteration 1 it is 254 + 1 * 2 = 256); really wraps.
+;
+; To see both values:
+;   lli flag-finite-loop-compound-exit.repro.ll
+
+define available_externally i8 @f(i8 %a, i8 %n) mustprogress {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ %a, %entry ], [ %i.next, %loop ]
+  %ready = phi i1 [ false, %entry ], [ true, %loop ]
+  %i.next = add i8 %i, 2
+  %far = icmp uge i8 %i, %n
+  %leave = and i1 %far, %ready
+  br i1 %leave, label %done, label %loop
+done:
+  ret i8 %i
+}
+
+; The function again, in the surroundings of the witness, with the claim computed beside it.
+define internal i8 @run.copy(i8 %a, i8 %n) noinline optnone {
+entry:
+  %zext = zext i8 %a to i40
+  %zext1 = zext i8 2 to i40
+  br label %loop
+
+loop:
+  %rec = phi i64 [ 0, %entry ], [ %add, %loop ]
+  %rec1 = phi i40 [ %zext, %entry ], [ %add1, %loop ]
+  %rec2 = phi i8 [ %a, %entry ], [ %add2, %loop ]
+  %i = phi i8 [ %a, %entry ], [ %i.next, %loop ]
+  %ready = phi i1 [ false, %entry ], [ true, %loop ]
+  call void @run.header(i64 %rec)
+  %zext2 = zext i40 %rec1 to i64
+  %zext3 = zext i8 %rec2 to i40
+  %zext4 = zext i40 %zext3 to i64
+  call void @run.observe(i64 %rec, i64 %zext2, i64 %zext4)
+  %i.next = add i8 %i, 2
+  %far = icmp uge i8 %i, %n
+  %leave = and i1 %far, %ready
+  %add = add i64 %rec, 1
+  %add1 = add i40 %rec1, %zext1
+  %add2 = add i8 %rec2, 2
+  br i1 %leave, label %done, label %loop
+
+done:
+  ret i8 %i
+}
+
+define i32 @main() {
+  call i8 @run.copy(i8 -2, i8 0)
+  call void @run.report(i1 false)
+  unreachable
+}
+
+@run.entries = internal global i64 0
+
+; Count the times that the loop is entered.
+define internal void @run.header(i64 %k) {
+  %first = icmp eq i64 %k, 0
+  %step = zext i1 %first to i64
+  %old = load i64, i64* @run.entries
+  %new = add i64 %old, %step
+  store i64 %new, i64* @run.entries
+  ret void
+}
+
+; The witness fails the claim in entry number 1.
+define internal void @run.observe(i64 %k, i64 %claimed, i64 %real) {
+start:
+  %entries = load i64, i64* @run.entries
+  %chosen = icmp eq i64 %entries, 1
+  br i1 %chosen, label %note, label %done
+note:
+  store i64 %claimed, i64* @run.claimed
+  store i64 %real, i64* @run.real
+  %enough = icmp eq i64 %k, 1
+  br i1 %enough, label %report, label %done
+report:
+  call void @run.report(i1 false)
+  unreachable
+done:
+  ret void
+}
+
+define internal void @run.text(i8* %text) {
+entry:
+  %byte = load i8, i8* %text
+  %end = icmp eq i8 %byte, 0
+  br i1 %end, label %done, label %more
+more:
+  %character = zext i8 %byte to i32
+  call i32 @putchar(i32 %character)
+  %rest = getelementptr i8, i8* %text, i64 1
+  call void @run.text(i8* %rest)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @run.number(i64 %value, i1 %signed) {
+entry:
+  %below = icmp slt i64 %value, 0
+  %negative = and i1 %signed, %below
+  br i1 %negative, label %minus, label %digits
+minus:
+  call i32 @putchar(i32 45)
+  %magnitude = sub i64 0, %value
+  call void @run.number(i64 %magnitude, i1 false)
+  ret void
+digits:
+  %tens = udiv i64 %value, 10
+  %short = icmp eq i64 %tens, 0
+  br i1 %short, label %last, label %leading
+leading:
+  call void @run.number(i64 %tens, i1 false)
+  br label %last
+last:
+  %units = urem i64 %value, 10
+  %digit = trunc i64 %units to i32
+  %character = add i32 %digit, 48
+  call i32 @putchar(i32 %character)
+  ret void
+}
+
+@run.claimed = internal global i64 0
+@run.real = internal global i64 0
+
+; Print the two values that were last noted, and end the program.
+define internal void @run.report(i1 %cut_short) {
+  %claimed = load i64, i64* @run.claimed
+  %real = load i64, i64* @run.real
+  call void @run.text(i8* bitcast ([10 x i8]* @run.text.claimed to i8*))
+  call void @run.number(i64 %claimed, i1 false)
+  %label = select i1 %cut_short, i8* bitcast ([17 x i8]* @run.text.at_least to i8*), i8* bitcast ([8 x i8]* @run.text.real to i8*)
+  call void @run.text(i8* %label)
+  call void @run.number(i64 %real, i1 false)
+  call i32 @putchar(i32 10)
+  call void @exit(i32 0)
+  unreachable
+}
+
+@run.text.claimed = internal constant [10 x i8] c"claimed: \00"
+@run.text.real = internal constant [8 x i8] c"\0Areal: \00"
+@run.text.at_least = internal constant [17 x i8] c"\0Areal: at least \00"
+
+declare i32 @putchar(i32)
+declare void @exit(i32)
