@@ -12,10 +12,11 @@ from ..semantics.calls import must_progress
 from ..semantics.probes import Probe
 from .memory import Unmodelled
 from .program import Program
-from .world import Improviser, World
+from .world import MAX_BLOCK_BYTES, Answer, Improviser, World
 
 STEPS_BEFORE_SKIPPING = 1100
 NEST_STEPS_BEFORE_SKIPPING = 300
+BYTES_A_STEP = 16
 
 
 class Ending(Enum):
@@ -83,7 +84,7 @@ class Machine:
         self.bits, self.poison = [0] * len(program.slots), [True] * len(program.slots)
         self.iterations = [0] * len(program.loop_slots)
         self.stop = witness.stop
-        self.calls = self.progress = self.steps = 0
+        self.calls = self.progress = self.steps = self._fuel = 0
         self.history: dict[str, list[Activation]] = {}
         self.visits: dict[str, int] = {}
         self.ending: Ending | None = None
@@ -98,6 +99,7 @@ class Machine:
         self.observer: Observer | None = None
 
     def run(self, fuel: int, skip: Skipper | None = None) -> "Machine":
+        self._fuel = fuel
         try:
             self._run(fuel, skip)
         except Unmodelled as error:
@@ -216,6 +218,13 @@ class Machine:
             return
         self.calls_at_failures.append(self.calls)
         self.failure = Failure(probe, bool(weak), self.snapshot(), self.calls)
+
+    def transfer(self, instruction: Instruction, width: int, operands: list[Answer]) -> bool:
+        """A `memset` or a copy costs fuel by its size."""
+        self.steps += min(operands[2][0], MAX_BLOCK_BYTES) // BYTES_A_STEP
+        if self.steps > self._fuel and operands[2][0] <= MAX_BLOCK_BYTES:
+            raise Unmodelled("")
+        return self.world.transfer(instruction, width, operands)
 
     def exclude(self) -> None:
         self.ending = Ending.EXCLUDED

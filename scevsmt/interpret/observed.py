@@ -202,5 +202,22 @@ class Follower(World):
             raise Unmodelled(f"the alignment of {instruction.name}, which a pass may raise")
         return answer
 
+    # Where the caller's memory ends was made up, and a pass may know better from `dereferenceable`.
+
+    def accessible(self, instruction: Instruction, width: int, address: int, base: int | None) -> bool:
+        is_there = super().accessible(instruction, width, address, base)
+        pointer = self.function.definitions.get(str(instruction.operands[0].value))
+        is_null = not address and pointer is not None and pointer.null_is_invalid
+        is_plainly_wrong = is_null or base is not None or address % instruction.operand_promises[0].align
+        if not (is_there or is_plainly_wrong):
+            raise Unmodelled("the extent of the caller's memory")
+        return is_there
+
+    def in_bounds(self, width: int, base: int, address: int) -> bool:
+        is_inside = super().in_bounds(width, base, address)
+        if not is_inside and self.memory.object_at(base) is None:
+            self.unmodelled("the extent of the caller's memory")
+        return is_inside
+
     def unwinds(self, instruction: Instruction) -> bool:
         return self._record.unwinds(instruction)

@@ -266,9 +266,7 @@ class _Compiler(State):
         elif intrinsic in MEMORY:
             operands = [self.operand(operand)[:2] for operand in instruction.operands]
             width = self._program.bits(instruction.operands[0].width or 1)
-            self._emit(
-                f"if not {self._call('world.transfer', instruction, width, operands)}: return m.undefined()"
-            )
+            self._emit(f"if not {self._call('transfer', instruction, width, operands)}: return m.undefined()")
         elif is_beyond_interpreter(instruction):
             self._emit(self._call("give_up", str(instruction.detail)))
         elif instruction.op == "opaque":

@@ -12,6 +12,7 @@ from ..llvm.claims import ClaimReader
 from ..llvm.opt import SCEV_PRINTER
 from ..llvm.passes import Pipeline
 from ..llvm.printer import LoopEntry, read_log
+from ..llvm.promises import has_neighbours, without_promises
 from ..prove.decide import Decision
 from ..prove.recording import RecordingSetting
 from ..prove.setting import Setting
@@ -25,13 +26,7 @@ from ..source import InputError, split_lines
 from .changes import Change, changes_of
 from .options import Options
 
-# What lets a pass know more of a run than the interpreter checks.
-_PROMISES = re.compile(
-    r" (noalias|dead_on_unwind|dead_on_return|writable|byval\([^()]*\)"
-    r"|initializes\((?:\([^()]*\),? ?)*\))(?=[ ,)])"
-)
 _KEEPS = " keeps its meaning"
-_PRIVATE = re.compile(r"^(define|@\S+ =) (internal|private)\b")
 
 
 def result_of(change: Change, pipeline: Pipeline, decision: Decision, seconds: float = 0.0) -> Result:
@@ -117,13 +112,8 @@ def _body(text: str) -> list[str]:
 
 def _fails_alone(change: Change, pipeline: Pipeline, timeout: float, witness: Witness) -> bool:
     """Whether the witness also shows a fault when `opt` knows no more about the function than we do."""
-    text = change.texts[0]
-    alone = "\n".join(_PRIVATE.sub(r"\1", _PROMISES.sub("", line)) for line in text.split("\n"))
-    if (
-        alone == text
-        and not change.relies_on_more
-        and not re.search(r"^(@|declare (?!.*@llvm\.))", text, re.MULTILINE)
-    ):
+    alone = without_promises(change.texts[0])
+    if alone == change.texts[0] and not change.relies_on_more and not has_neighbours(alone):
         return True
     blind = replace(pipeline, arguments=(*pipeline.arguments, "-disable-simplify-libcalls"), before=None)
     try:

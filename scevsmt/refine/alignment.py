@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..ir.function import Block, Function, Instruction, Operand
 from ..semantics.calls import must_progress
+from .obligation import Place
 from .roles import Role, role_of
 from .version import Version
 
@@ -34,6 +35,25 @@ class Side:
                 self.roles[each] = Role.READ if self.is_given(each) else role_of(each, self.version)
                 effects += [each] * (self.roles[each] is Role.EFFECT)
 
+    @cached_property
+    def from_undef(self) -> set[str | int | None]:
+        """`undef`, and the values that it reaches with no `freeze` on the way."""
+        users: dict[str | int | None, list[str | None]] = {}
+        for each, role in self.roles.items():
+            if each.op != "freeze" and (role in (Role.COMPUTED, Role.PHI) or self.is_given(each)):
+                for operand in each.operands:
+                    users.setdefault(operand.value, []).append(each.name)
+        found: set[str | int | None] = set()
+        pending: list[str | None] = ["undef"]
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += users.get(name, ())
+        return found
+
+    def sources(self, phi: Instruction) -> dict[str, Operand]:
+        return {label: self.version.source_of(each) for label, each in self.version.incoming(phi).items()}
+
     def is_given(self, instruction: Instruction) -> bool:
         """Whether it is an argument, a global or a constant expression."""
         return instruction.block == self.function.entry and instruction.index < self.function.prologue_size
@@ -47,7 +67,42 @@ class Alignment:
         self.after = Side(after)
         self.flow = self.before.function.flow
 
-    def is_available(self, old: Instruction, new: Instruction) -> bool:
+    def end_of(self, block: str, successor: str | None = None) -> Place:
+        return Place(block, len(self.before.effects[block]) - 1, successor)
+
+    def namesake(self, new: Instruction) -> Instruction | None:
+        """The original's value of that name and type, if it has been computed by then."""
+        old = self.before.function.definitions.get(new.name or "")
+        return (
+            old
+            if old is not None and self._may_stand_for(old, new) and self._is_available(old, new)
+            else None
+        )
+
+    def twin_phi(self, new: Instruction) -> Instruction | None:
+        """Its namesake, or else a phi with the same incoming names, or one that it is named after."""
+        olds = [
+            each for each in self.before.function.blocks[new.block].phis if self._may_stand_for(each, new)
+        ]
+        namesakes = [each for each in olds if each.name == new.name]
+        if namesakes:
+            return namesakes[0]
+        wanted = self.after.sources(new)
+        twins = [each for each in olds if self.before.sources(each) == wanted]
+        # `loop-simplify` names the part of a phi that it moves to a new block after the whole.
+        wholes = {each: str(each.name).removesuffix(_part("", new.block)) for each in olds}
+        twins += [
+            each
+            for each in olds
+            if wholes[each] != each.name and str(new.name).startswith(f"{wholes[each]}.")
+        ]
+        return twins[0] if twins else None
+
+    def _may_stand_for(self, old: Instruction, new: Instruction) -> bool:
+        is_typed_alike = (old.width, old.is_pointer) == (new.width, new.is_pointer)
+        return is_typed_alike and old.name not in self.before.version.copies
+
+    def _is_available(self, old: Instruction, new: Instruction) -> bool:
         """Whether the original's instruction has run by the end of the changed one's stretch."""
         if old.block == new.block:
             return (
@@ -66,6 +121,10 @@ def require_same_surroundings(before: Version, after: Version) -> None:
             raise Unrelated("the pass changed a declaration or an attribute")
     if before.module.layout.text != after.module.layout.text:
         raise Unrelated("the pass changed the data layout")
+
+
+def _part(phi: str | None, block: str) -> str:
+    return f"{phi} in {block}"
 
 
 class _Splitter:
@@ -121,8 +180,6 @@ class _Splitter:
     def _phi(self, phi: Instruction, label: str) -> Instruction:
         """The phi, or its part in a block on the way to it."""
         incoming, sources = self._before.incoming(phi), self._new.flow.predecessors[label]
-        operands = [
-            incoming.get(source) or Operand(f"{phi.name} in {source}", phi.width) for source in sources
-        ]
-        name = phi.name if label == phi.block else f"{phi.name} in {label}"
+        operands = [incoming.get(source) or Operand(_part(phi.name, source), phi.width) for source in sources]
+        name = phi.name if label == phi.block else _part(phi.name, label)
         return replace(phi, name=name, operands=tuple(operands), labels=tuple(sources))

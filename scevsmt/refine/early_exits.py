@@ -7,8 +7,12 @@ from dataclasses import dataclass
 
 from ..ir.flow import Loop
 from ..ir.function import Instruction, Operand
+from ..scev.expr import conjunction
+from ..semantics.calls import has_last_iteration
 from .alignment import Alignment
-from .roles import DIVISIONS, Role
+from .obligation import Obligation, Place
+from .roles import Role, may_trap
+from .statements import equals, negation
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,27 @@ def early_exits(alignment: Alignment, loop: Loop) -> list[EarlyExit]:
     return exits if exits and invariance.covers_results({each.branch.block for each in exits}) else []
 
 
+def leaves_alike(
+    alignment: Alignment, loop: Loop, exits: list[EarlyExit], tests: list[Operand]
+) -> list[Obligation]:
+    """The first of the exits that does not stay is where the original leaves, and then it does leave."""
+    stays = [equals(test, each.stays_on) for test, each in zip(tests, exits)]
+    own = {(each.branch.block, each.target): i for i, each in enumerate(exits)}
+    obligations = []
+    for edge in loop.exits:
+        i = own.get(edge)
+        parts = stays if i is None else [*stays[:i], equals(tests[i], 1 - exits[i].stays_on)]
+        obligations.append(
+            Obligation(alignment.end_of(*edge), conjunction(parts), exits[i or 0].branch, loop.header)
+        )
+    leaves = negation(conjunction(stays))
+    return obligations + [
+        Obligation(Place(each.header, 0), leaves, exits[0].branch, loop.header, each.header)
+        for each in loop.nest()
+        if not has_last_iteration(each, alignment.before.function)
+    ]
+
+
 class _Invariance:
     def __init__(self, alignment: Alignment, loop: Loop, of_original: bool = False) -> None:
         self._side, self._loop = alignment.before if of_original else alignment.after, loop
@@ -63,7 +88,7 @@ class _Invariance:
         if source is None or source.block not in self._loop.blocks:
             return operand.value != "undef"
         if source not in self._known:
-            is_safe = self._side.roles[source] is Role.COMPUTED and source.op not in DIVISIONS
+            is_safe = self._side.roles[source] is Role.COMPUTED and not may_trap(source)
             self._known[source] = is_safe and all(map(self.holds, source.operands))
         return self._known[source]
 

@@ -6,8 +6,8 @@ from itertools import product
 from ..ir.flow import Loop
 from ..ir.function import Function, Instruction, Operand
 from ..scev.expr import Expr
-from .product import Obligation
-from .statements import refines
+from .obligation import Obligation
+from .statements import bits, refines
 
 MAX_PAIRS = 6
 
@@ -46,6 +46,6 @@ def _widenings(phis: list[Instruction], original: Function) -> Iterator[Expr]:
         ]
         for is_old in (True, False)
     )
-    pairs = [(old, new) for old, new in product(olds, ghosts) if int(str(old.width)) < int(str(new.width))]
+    pairs = [(old, new) for old, new in product(olds, ghosts) if bits(old.width) < bits(new.width)]
     for old, new in pairs[:MAX_PAIRS]:
         yield from (refines(old, new, extension) for extension in ("sext", "zext"))

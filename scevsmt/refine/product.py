@@ -1,50 +1,27 @@
 """Both versions as one function, and the small claims that make the changed one a refinement.
 
 The original runs as it is. Each value of the changed function is either one of the original's, which it
-refines, or a ghost: a copy that computes beside it, and can neither trap nor steer the run. If every
+refines, or a ghost. If every
 obligation holds in every run, then by induction on time the changed function follows the same path and has
 the same effects.
 """
 
 from collections import deque
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from ..ir.flow import Loop
-from ..ir.function import Block, Function, Instruction, Operand
-from ..scev.expr import Expr, conjunction
-from ..semantics.calls import has_last_iteration, intrinsic_of
+from ..ir.function import Instruction, Operand
+from ..semantics.calls import intrinsic_of
 from .alignment import Alignment
-from .early_exits import EarlyExit
+from .early_exits import EarlyExit, leaves_alike
+from .ghosts import PHIS, Ghosts
+from .obligation import Obligation, Place
 from .provenance import have_one_object
-from .roles import DIVISIONS, Role
-from .statements import NEVER, divides_safely, equals, is_poison, negation, refines
+from .roles import Role, may_trap
+from .statements import NEVER, bits, divides_safely, equals, is_poison, refines
 from .version import paired_operands
-
-
-class Place(NamedTuple):
-    """The end of one stretch of a block, or with `successor` an edge."""
-
-    block: str
-    stretch: int
-    successor: str | None = None
-
-
-@dataclass(frozen=True)
-class Obligation:
-    """`statement` holds whenever a run comes to `place`; with `ends`, it means that this loop ends.
-
-    `about` is in the changed function. If `guess` is set, the obligation only supports a guess about that
-    value or loop, and a proof may do without it.
-    """
-
-    place: Place
-    statement: Expr
-    about: Instruction
-    guess: str | None = None
-    ends: str | None = None
 
 
 class Product:
@@ -56,7 +33,7 @@ class Product:
         self._alignment, self._separate = alignment, separate
         self._before, self._after = alignment.before, alignment.after
         self._values: dict[str, Operand] = {}
-        self._ghosts: dict[Place, list[Instruction]] = {}
+        self.ghosts = Ghosts(alignment)
         self._pending: deque[Callable[[], None]] = deque()
         self._pointers: list[tuple[Operand, Operand, Obligation]] = []
         self.obligations: list[Obligation] = []
@@ -69,7 +46,7 @@ class Product:
             self._relate_early_exits(alignment.flow.loops[header], exits)
         while self._pending:
             self._pending.popleft()()
-        self.function = self._assemble()
+        self.function = self.ghosts.merged()
         for old, new, obligation in self._pointers:
             is_sound = have_one_object(old, new, self.function)
             self.obligations.append(obligation if is_sound else replace(obligation, statement=is_poison(old)))
@@ -77,14 +54,12 @@ class Product:
     def _place(self, new: Instruction) -> Place:
         return Place(new.block, self._after.stretch[new])
 
-    def _edge(self, source: str, target: str) -> Place:
-        return Place(source, len(self._before.effects[source]) - 1, target)
-
     def _need(self, old: Operand, new: Operand, place: Place, about: Instruction, guess: str | None) -> bool:
         """Require that `new`, a value of the product, refines `old`. False if the two are the same."""
         old = self._before.version.source_of(old)
         if old == new:
             return False
+        new = self.ghosts.usable(new)
         source = self._before.function.definitions.get(str(old.value))
         if old.value == "poison":
             return True
@@ -129,7 +104,7 @@ class Product:
                 self._relate_effect(olds[self._after.stretch[new]], new)
             elif intrinsic_of(new) == "assume":
                 self._relate_assumption(new)
-            elif not self._after.is_given(new) and (role in (Role.READ, Role.OPAQUE) or new.op in DIVISIONS):
+            elif not self._after.is_given(new) and (role in (Role.READ, Role.OPAQUE) or may_trap(new)):
                 self._value(new)
 
     def _relate_effect(self, old: Instruction, new: Instruction) -> None:
@@ -149,7 +124,7 @@ class Product:
             if old.operands == new.operands and self._alignment.is_beside(old, new) and self._match(old, new):
                 return
         is_plain = len(new.operands) == 1
-        statement = equals(self._operand(new.operands[0]), 1) if is_plain else NEVER
+        statement = equals(self.ghosts.usable(self._operand(new.operands[0])), 1) if is_plain else NEVER
         self.obligations.append(Obligation(self._place(new), statement, new))
 
     def _operand(self, operand: Operand) -> Operand:
@@ -174,29 +149,16 @@ class Product:
             self._values[new.name] = value
         return value
 
-    def _namesake(self, new: Instruction) -> Instruction | None:
-        old = self._before.function.definitions.get(new.name or "")
-        is_usable = old is not None and old.width == new.width and old.is_pointer == new.is_pointer
-        is_usable = is_usable and new.name not in self._before.version.copies
-        return old if old and is_usable and self._alignment.is_available(old, new) else None
-
-    def _ghost(self, place: Place, instruction: Instruction, name: str) -> Operand:
-        self._ghosts.setdefault(place, []).append(replace(instruction, name=name))
-        return Operand(name, instruction.width)
-
-    def _condition(self, place: Place, condition: Expr, name: str) -> Operand:
-        return self._ghost(place, Instruction("condition", width=1, detail=condition), name)
-
     def _shared(self, new: Instruction) -> Operand:
         """A load, a choice or an unmodelled operation gives what the original's gives."""
-        old, is_freeze = self._namesake(new), new.op == "freeze" and new.width is not None
+        old, is_freeze = self._alignment.namesake(new), new.op == "freeze" and new.width is not None
         if old is not None and new.name not in self._separate:
             is_placed = self._after.roles[new] is Role.OPAQUE or self._alignment.is_beside(old, new)
             if is_placed and self._match(old, new, new.name if is_freeze else None):
                 return Operand(str(old.name), old.width)
         if is_freeze:
             ghost = replace(new, operands=(self._operand(new.operands[0]),))
-            return self._ghost(self._place(new), ghost, f"{new.name}'")
+            return self.ghosts.value(self._place(new), ghost, f"{new.name}'")
         if new.name is None:
             olds = self._before.function.blocks[new.block].instructions
             if any(
@@ -207,167 +169,83 @@ class Product:
         return self._unmatched(new)
 
     def _phi(self, new: Instruction) -> Operand:
-        name, old = str(new.name), self._twin_phi(new)
+        name, old = str(new.name), self._alignment.twin_phi(new)
         if old is not None and (name not in self._separate or new.width is None):
             self._pending.append(partial(self._relate_phis, old, new))
             return Operand(str(old.name), old.width)
         if new.width is None:
             return self._unmatched(new)
         incoming = self._after.version.incoming(new)
-        place = Place(new.block, -1)
-        value = self._ghost(place, replace(new, labels=tuple(incoming)), f"{name}'")
-        ghost = self._ghosts[place][-1]
-        self._pending.append(lambda: setattr(ghost, "operands", tuple(map(self._operand, incoming.values()))))
-        return value
+        ghost = self.ghosts.add(Place(new.block, PHIS), replace(new, labels=tuple(incoming)), f"{name}'")
+        # Its incoming values may depend on it.
+        self._pending.append(partial(self._feed, ghost, list(incoming.values())))
+        return Operand(f"{name}'", new.width)
 
-    def _twin_phi(self, new: Instruction) -> Instruction | None:
-        """Its namesake, or else a phi whose incoming values have the same names."""
-        old = self._namesake(new)
-        if old is not None and old.op == "phi" and old.block == new.block:
-            return old
-
-        def sources(phi: Instruction, side: int) -> dict[str, Operand]:
-            version = (self._before, self._after)[side].version
-            return {label: version.source_of(each) for label, each in version.incoming(phi).items()}
-
-        olds = [
-            each
-            for each in self._before.function.blocks[new.block].phis
-            if each.name not in self._before.version.copies
-        ]
-        wanted = sources(new, 1)
-        twins = [each for each in olds if sources(each, 0) == wanted]
-        # `loop-simplify` names the part of a phi that it moves to a new block after the whole.
-        twins += [
-            each
-            for each in olds
-            if str(new.name).startswith(str(each.name).partition(" in ")[0] + ".")
-            and " in " in str(each.name)
-            and each.width == new.width
-        ]
-        return next((each for each in twins if each.is_pointer == new.is_pointer), None)
+    def _feed(self, phi: Instruction, incoming: list[Operand]) -> None:
+        phi.operands = tuple(self.ghosts.usable(self._operand(each)) for each in incoming)
 
     def _relate_phis(self, old: Instruction, new: Instruction) -> None:
         wanted, guess = self._before.version.incoming(old), new.name if new.width else None
         for label, operand in self._after.version.incoming(new).items():
-            if self._need(wanted[label], self._operand(operand), self._edge(label, new.block), new, guess):
+            if self._need(
+                wanted[label], self._operand(operand), self._alignment.end_of(label, new.block), new, guess
+            ):
                 self.lossy.add(str(new.name))
 
     def _computed(self, new: Instruction) -> Operand:
-        name, place, old = str(new.name), self._place(new), self._namesake(new)
+        name, old = str(new.name), self._alignment.namesake(new)
         copy = replace(new, operands=tuple(map(self._operand, new.operands)))
-        if old is not None and self._before.roles[old] is Role.COMPUTED:
-            operands = tuple(map(self._before.version.source_of, old.operands))
-            is_alike = (old.op, old.detail, old.promises, old.operand_promises) == (
-                new.op,
-                new.detail,
-                new.promises,
-                new.operand_promises,
-            )
-            is_same = is_alike and operands == copy.operands
-            if is_same and old.flags == new.flags:
-                return Operand(name, new.width)
-            if name not in self._separate and new.width:
-                if not (is_same and old.flags < new.flags):
-                    self.lossy.add(name)
-                if not (
-                    is_alike
-                    and new.flags <= old.flags
-                    and new.op != "call"
-                    and (is_same or self._by_operands(old, copy, new))
-                ):
-                    self._need(Operand(name, new.width), self._safe_ghost(copy, new), place, new, name)
-                return Operand(name, new.width)
-        return self._safe_ghost(copy, new)
+        if old is None or self._before.roles[old] is not Role.COMPUTED:
+            return self._ghost_of(copy, new)
+        is_alike = _operation(old) == _operation(new)
+        is_same = is_alike and tuple(map(self._before.version.source_of, old.operands)) == copy.operands
+        own = Operand(name, new.width)
+        if is_same and old.flags == new.flags:
+            return own
+        if name in self._separate or new.width is None:
+            return self._ghost_of(copy, new)
+        if not (is_same and old.flags < new.flags):
+            self.lossy.add(name)
+        is_no_stricter = is_alike and new.flags <= old.flags and new.op != "call"
+        if is_no_stricter and _is_compared_by_parts(old, copy):
+            for one, other in zip(old.operands, copy.operands):
+                self._need(one, other, self._place(new), new, name)
+        elif not (is_no_stricter and is_same):
+            self._need(own, self._ghost_of(copy, new), self._place(new), new, name)
+        return own
 
-    def _by_operands(self, old: Instruction, copy: Instruction, new: Instruction) -> bool:
-        """Pointers are compared by their parts, which also keeps their object and what is in its bounds."""
-        widths = [(one.width, other.width) for one, other in zip(old.operands, copy.operands)]
-        is_whole = all(one == other or max(one, other) <= new.width for one, other in widths)  # type: ignore
-        if not (new.is_pointer and new.op in ("getelementptr", "select") and is_whole):
-            return False
-        for one, other in zip(old.operands, copy.operands):
-            self._need(one, other, self._place(new), new, new.name)
-        return True
-
-    def _safe_ghost(self, copy: Instruction, new: Instruction) -> Operand:
-        """A ghost that trapped would rule its own failures out, so it divides by 1 there."""
-        place = self._place(new)
-        if copy.op in DIVISIONS:
-            dividend, divisor = copy.operands
-            is_safe = divides_safely(copy.op, dividend, divisor)
-            if not isinstance(divisor.value, int) or divisor.value in (0, (1 << int(str(new.width))) - 1):
-                self.obligations.append(Obligation(place, is_safe, new))
-                operands = (
-                    self._condition(place, is_safe, f"{new.name} is safe"),
-                    divisor,
-                    Operand(1, new.width),
-                )
-                divisor = self._ghost(
-                    place, Instruction("select", None, new.width, operands), f"divisor of {new.name}"
-                )
-                copy = replace(copy, operands=(dividend, divisor))
-        return self._ghost(place, copy, f"{new.name}'")
-
-    def _hoisted(
-        self, operand: Operand, loop: Loop, place: Place, done: dict[Instruction, Operand]
-    ) -> Operand:
-        operand = self._after.version.source_of(operand)
-        new = self._after.function.definitions.get(str(operand.value))
-        if new is None or new.block not in loop.blocks:
-            return self._operand(operand)
-        if new not in done:
-            operands = tuple(self._hoisted(each, loop, place, done) for each in new.operands)
-            done[new] = self._ghost(
-                place, replace(new, operands=operands), f"{new.name} before {loop.header}"
-            )
-        return done[new]
+    def _ghost_of(self, copy: Instruction, new: Instruction) -> Operand:
+        place, name = self._place(new), f"{new.name}'"
+        if not may_trap(copy):
+            return self.ghosts.value(place, copy, name)
+        is_safe = divides_safely(copy.op, *map(self.ghosts.usable, copy.operands))
+        self.obligations.append(Obligation(place, is_safe, new))
+        return self.ghosts.division(place, copy, name, is_safe)
 
     def _relate_early_exits(self, loop: Loop, exits: list[EarlyExit]) -> None:
-        """The first of them that does not stay is where the original leaves, and it does leave."""
-        above, done = self._alignment.flow.parent[loop.header], dict[Instruction, Operand]()
-        place = Place(above, len(self._before.effects[above]) - 1)
-        tests = [self._hoisted(each.branch.operands[0], loop, place, done) for each in exits]
-        stays = [equals(test, each.stays_on) for test, each in zip(tests, exits)]
-        own = {(each.branch.block, each.target): i for i, each in enumerate(exits)}
-        for edge in loop.exits:
-            i = own.get(edge)
-            parts = stays if i is None else [*stays[:i], equals(tests[i], 1 - exits[i].stays_on)]
-            about = exits[i or 0].branch
-            self.obligations.append(Obligation(self._edge(*edge), conjunction(parts), about, loop.header))
-        for each in loop.nest():
-            if not has_last_iteration(each, self._before.function):
-                leaves = negation(conjunction(stays))
-                self.obligations.append(
-                    Obligation(Place(each.header, 0), leaves, exits[0].branch, loop.header, each.header)
-                )
+        place = self._alignment.end_of(self._alignment.flow.parent[loop.header])
+        hoisted: dict[Instruction, Operand] = {}
 
-    def _assemble(self) -> Function:
-        old, new = self._before.function, self._after.function
-        given = [
-            each
-            for each in new.blocks[new.entry].instructions[: new.prologue_size]
-            if each.name not in old.definitions
-        ]
-        blocks = {}
-        self._closers: dict[tuple[str, int], Instruction] = {}
-        for label, block in old.blocks.items():
-            instructions = [*self._ghosts.get(Place(label, -1), ())]
-            for each in block.instructions:
-                if label == old.entry and each.index == old.prologue_size:
-                    instructions += [replace(one) for one in given]
-                copy = replace(each)
-                if each.op == "phi" and each.width is None:
-                    copy.operands = (Operand(0, None),) * len(each.labels)
-                if self._before.roles[each] is Role.EFFECT:
-                    instructions += self._ghosts.get(Place(label, self._before.stretch[each]), ())
-                    self._closers[label, self._before.stretch[each]] = copy
-                instructions.append(copy)
-            blocks[label] = Block(label, instructions)
-        return Function(
-            old.name, blocks, old.attributes, old.big_endian, old.prologue_size + len(given), old.line
-        )
+        def before_loop(operand: Operand) -> Operand:
+            operand = self._after.version.source_of(operand)
+            new = self._after.function.definitions.get(str(operand.value))
+            if new is None or new.block not in loop.blocks:
+                return self._operand(operand)
+            if new not in hoisted:
+                copy = replace(new, operands=tuple(map(before_loop, new.operands)))
+                hoisted[new] = self.ghosts.value(place, copy, f"{new.name} before {loop.header}")
+            return hoisted[new]
 
-    def position(self, place: Place) -> int:
-        """How many instructions of its block have run there."""
-        return self._closers[place.block, place.stretch].index + (place.successor is not None)
+        tests = [self.ghosts.usable(before_loop(each.branch.operands[0])) for each in exits]
+        self.obligations += leaves_alike(self._alignment, loop, exits, tests)
+
+
+def _operation(instruction: Instruction) -> tuple[object, ...]:
+    return instruction.op, instruction.detail, instruction.promises, instruction.operand_promises
+
+
+def _is_compared_by_parts(old: Instruction, new: Instruction) -> bool:
+    """A pointer is, since that also keeps its object and what is in its bounds. An index may be widened."""
+    widths = [(one.width, other.width) for one, other in zip(old.operands, new.operands)]
+    is_uncut = all(one == other or max(bits(one), bits(other)) <= bits(new.width) for one, other in widths)
+    return new.is_pointer and new.op in ("getelementptr", "select") and is_uncut

@@ -18,7 +18,8 @@ from ..source import InputError
 from .alignment import Alignment
 from .early_exits import early_exits
 from .lemmas import lemmas_for, names_in
-from .product import Obligation, Product
+from .obligation import Obligation
+from .product import Product
 from .roles import Role
 
 MAX_ROUNDS = 10
@@ -41,7 +42,7 @@ class Round:
     def probe(self, obligation: Obligation) -> Probe:
         place, function = obligation.place, self.product.function
         if obligation.ends is None:
-            point = Point(place.block, self.product.position(place), place.successor)
+            point = Point(place.block, self.product.ghosts.position(place), place.successor)
             return Probe(point, "assumed", obligation.statement)
         # A loop that has not ended when its widest counter has been twice round is taken not to.
         widths = [phi.width for phi in function.blocks[obligation.ends].phis if isinstance(phi.width, int)]

@@ -8,7 +8,7 @@ from ..semantics.calls import intrinsic_of, may_not_return, may_progress
 from ..semantics.intrinsics import COMPUTED, MARKERS, MEMORY, WITH_OVERFLOW
 from .version import Version
 
-DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
+_DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 _ARITHMETIC = BINARY_OPS | CAST_OPS | {"icmp", "select", "getelementptr"}
 _PADS = frozenset({"`landingpad`", "`catchpad`", "`cleanuppad`"})
 
@@ -34,7 +34,8 @@ def role_of(instruction: Instruction, version: Version) -> Role:
     if op in TERMINATORS or op == "store" or "effects" in flags or intrinsic in MEMORY | MARKERS:
         return Role.EFFECT
     if op == "opaque":
-        return Role.EFFECT if instruction.detail in _PADS else Role.OPAQUE
+        is_choice = instruction.detail.startswith("`freeze`")
+        return Role.EFFECT if instruction.detail in _PADS else Role.READ if is_choice else Role.OPAQUE
     if may_progress(instruction) or may_not_return(instruction, version.function):
         return Role.EFFECT
     if op == "call" and _is_computed_call(instruction):
@@ -44,10 +45,19 @@ def role_of(instruction: Instruction, version: Version) -> Role:
     return Role.OPAQUE if "speculatable" in flags and intrinsic else Role.READ
 
 
+def may_trap(instruction: Instruction) -> bool:
+    """Whether it is a division by what could be 0 or -1."""
+    if instruction.op not in _DIVISIONS:
+        return False
+    divisor, width = instruction.operands[1].value, instruction.width
+    return not (isinstance(divisor, int) and isinstance(width, int) and (divisor + 1) % (1 << width) > 1)
+
+
 def _is_computed_call(call: Instruction) -> bool:
     promises = (call.promises, *call.operand_promises)
     return (
         intrinsic_of(call) in COMPUTED | WITH_OVERFLOW
+        and "noreturn" not in call.flags
         and all(each.width for each in call.operands)
         and not any(each.noundef for each in promises)
     )

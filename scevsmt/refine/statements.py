@@ -1,7 +1,14 @@
 """The conditions that a refinement comes down to. Each must be true, and not just fail to be false."""
 
 from ..ir.function import Operand
+from ..ir.widths import Width
 from ..scev.expr import Expr, conjunction
+
+
+def bits(width: Width | None) -> int:
+    """What `opt` prints has no symbolic widths."""
+    assert isinstance(width, int)
+    return width
 
 
 def expr_of(operand: Operand) -> Expr:
@@ -33,8 +40,7 @@ def refines(old: Operand, new: Operand, extension: str = "sext") -> Expr:
     """By default the narrower is read as signed, as an index is."""
     if old.value == "undef":
         return negation(is_poison(new))
-    assert isinstance(old.width, int) and isinstance(new.width, int)
-    width = max(old.width, new.width)
+    width = max(bits(old.width), bits(new.width))
     sides = [
         expr_of(each) if each.width == width else Expr(extension, (expr_of(each),), width=width)
         for each in (old, new)
@@ -45,7 +51,9 @@ def refines(old: Operand, new: Operand, extension: str = "sext") -> Expr:
 def divides_safely(op: str, dividend: Operand, divisor: Operand) -> Expr:
     parts = [negation(is_poison(divisor)), negation(equals(divisor, 0))]
     if op[0] == "s":
-        assert isinstance(dividend.width, int)
-        is_ordinary = [negation(is_poison(dividend)), negation(equals(dividend, 1 << dividend.width - 1))]
+        is_ordinary = [
+            negation(is_poison(dividend)),
+            negation(equals(dividend, 1 << bits(dividend.width) - 1)),
+        ]
         parts.append(Expr("any", (negation(equals(divisor, -1)), conjunction(is_ordinary))))
     return conjunction(parts)
