@@ -22,10 +22,6 @@ class Deciding:
     folder: Path | None
     accept: set[Verdict]
 
-    @property
-    def format(self) -> str:
-        return self.output.format
-
     @contextmanager
     def running(self) -> Iterator[Options]:
         with progress_bar() as progress:

@@ -11,6 +11,7 @@ from ..results import Verdict
 from ..source import MAX_WIDTH
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+FOLDER = click.Path(file_okay=False, path_type=Path)
 _ACCEPTABLE = (Verdict.POISON_ONLY, Verdict.UNKNOWN, Verdict.UNSUPPORTED)
 
 
@@ -79,7 +80,7 @@ scheduler_option = click.option(
 
 smtlib_option = click.option(
     "--smtlib",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Write the solver queries that the verdicts rest on to DIR.",
 )
@@ -102,7 +103,7 @@ def deciding_options(command: Command) -> Command:
         click.option(
             "--save",
             "folder",
-            type=click.Path(file_okay=False, path_type=Path),
+            type=FOLDER,
             metavar="DIR",
             help="Write each counterexample to DIR.",
         ),

@@ -12,6 +12,7 @@ import click
 from ..report import FORMATS, PICTURE_FORMATS, Style, render
 from ..results import Report
 from ..source import InputError
+from ._options import FOLDER
 from .common import complain_of, write_output
 
 Command = Callable[..., None]
@@ -67,7 +68,7 @@ def output_options(command: Command) -> Command:
     @click.option("--standalone", is_flag=True, help="Write a whole LaTeX document, not a fragment.")
     @click.option(
         "--pictures",
-        type=click.Path(file_okay=False, path_type=Path),
+        type=FOLDER,
         metavar="DIR",
         help="Draw each counterexample in DIR.",
     )

@@ -10,6 +10,8 @@ from ._options import (
     opt_arg_option,
 )
 
+PRINTERS = ("scalar-evolution", "access-info")
+
 
 @click.command("audit")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
@@ -22,6 +24,12 @@ from ._options import (
 @click.option(
     "--pass", "pipeline", metavar="PIPELINE", help="Decide whether these passes keep each function's meaning."
 )
+@click.option(
+    "--printer",
+    type=click.Choice(PRINTERS),
+    default=PRINTERS[0],
+    help="The analysis whose claims to decide. access-info is the loop-access printer.",
+)
 @all_option
 @deciding
 def command(
@@ -33,6 +41,7 @@ def command(
     opt_args: tuple[str, ...],
     before: str | None,
     pipeline: str | None,
+    printer: str,
     everything: bool,
     deciding: Deciding,
 ) -> None:
@@ -45,6 +54,8 @@ def command(
         raise click.UsageError(
             "--base, --opt-arg, --before and --pass need a live opt, not --claims or --checks."
         )
+    if pipeline is not None and printer != PRINTERS[0]:
+        raise click.UsageError("--pass compares functions and reads no printer: leave out --printer.")
     with deciding.running() as options:
         report = audit(
             paths,
@@ -55,6 +66,7 @@ def command(
             opt_args=opt_args,
             before=before,
             pipeline=pipeline,
+            printer=printer,
             options=options,
         )
     deciding.finish(report, partial(render, report, everything=everything))
