@@ -195,6 +195,14 @@ def test_declaring_signs_keeps_every_model(name, least):
     assert any(list(share_out(list(words.models(formula)), Signs(normal).cases(normal(formula)))))
 
 
+@pytest.mark.parametrize("limit", [2, 6, 8])
+def test_a_lower_bound_at_a_concrete_width_keeps_every_model(limit):
+    x, normal = variable("x", const(limit)), Normaliser()
+    for bound in range(1, limit):
+        cases = Signs(normal).cases(normal((x >= bound) & (x * x >= bound)))
+        assert any(list(share_out([{x: value} for value in range(bound, limit)], cases)))
+
+
 def test_a_variable_in_an_exponent_may_be_negative():
     below_one = variable("below one", const(2), low=None)
     case = Case(DigitNormaliser(THOROUGH.case_work), variable("x") % pow2(const(1) - below_one) >= 1)

@@ -74,8 +74,10 @@ class Solver:
                         yield self._narrow_model(normal, walk)
             if is_thorough:
                 yield self.integers(walk, simple, budget)
-        else:
+        elif shape.is_linear:
             yield self.integers(walk, simple, budget)
+        else:
+            yield self._by_signs(walk, simple, budget)
         if budget.evaluations > SCALAR_WORK:
             yield self.exhaustive(walk, budget.evaluations)
         if steps_left:

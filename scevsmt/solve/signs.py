@@ -4,7 +4,7 @@ this rules out. Each wrap or unknown sign that is left costs the solver a case s
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..terms.term import ZERO, Role, Term, all_of, conjuncts, postorder
+from ..terms.term import ZERO, Role, Term, all_of, conjuncts, node, postorder
 from .cases import redeclared
 from .context import propagate
 from .normalise import Assumptions, Normaliser
@@ -62,6 +62,12 @@ class Signs:
         limit = atom.args[0].data.limit
         return limit is not None and self._plain(limit) is atom.args[1]
 
+    def _negative_from(self, bound: int, line: Term) -> Term | None:
+        """The signed reading of a variable of a concrete width, if the bound puts it in its upper half."""
+        limit = self._plain(line.data.limit) if _is_unsigned(line) and line.data.limit is not None else ZERO
+        is_upper_half = limit.op == "const" and 2 < limit.data <= 2 * bound and limit.data.bit_count() == 1
+        return node("smod", (line, limit)) if is_upper_half else None
+
     def _known(self, formula: Term) -> _Known:
         nonzero, natural, negative = [], [], []
         for part in conjuncts(formula):
@@ -74,6 +80,8 @@ class Signs:
             elif bound >= 0 and self._is_reading(line):
                 natural.append(line)
                 nonzero += [line.args[0]] * (bound >= 1)
+            elif (reading := self._negative_from(bound, line)) is not None:
+                negative.append(reading)
             elif bound >= 1 and _is_unsigned(line):
                 nonzero.append(line)
         return _Known(tuple(nonzero), tuple(natural), tuple(negative))
