@@ -112,7 +112,8 @@ class _Splitter:
             if probe.statement.op == "count":
                 loop = scopes.flow.loops[probe.statement.data.loop]
                 for part in guard.walk():
-                    if part.op == "name" or (part.op == "compare" and _varies(part)):
+                    is_whole = part.op not in _LOGIC and (part.is_condition or part is guard)
+                    if part.op == "name" or (is_whole and _varies(part)):
                         scopes.require_on_entry(part, loop)
         return probe
 
