@@ -1,7 +1,7 @@
 """What each verdict rests on, and the folder of queries that lets others check it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -55,10 +55,18 @@ def with_evidence(
         for proof in proofs:
             if proof not in queries:
                 queries[proof] = _queries(proof, result, is_lemma=proof in lemmas)
-        found = tuple(dict.fromkeys(query for proof in proofs for query in queries[proof]))
-        bases = {basis for proof in proofs for basis in proof.bases} | ({"queries"} if found else set())
-        finished.append(replace(result, evidence=Evidence(tuple(b for b in BASES if b in bases), found)))
+        finished.append(replace(result, evidence=evidence_of(proofs, result, queries)))
     return finished
+
+
+def evidence_of(
+    proofs: Sequence[Proof], result: Result, spelt: Mapping[Proof, list[Query]] | None = None
+) -> Evidence:
+    """`spelt` has the queries of proofs that several results share."""
+    each = [(spelt or {}).get(proof) or _queries(proof, result, is_lemma=False) for proof in proofs]
+    found = tuple(dict.fromkeys(query for queries in each for query in queries))
+    bases = {basis for proof in proofs for basis in proof.bases} | ({"queries"} if found else set())
+    return Evidence(tuple(basis for basis in BASES if basis in bases), found)
 
 
 def _proofs(result: Result, statements: Sequence[Expr], setting: RecordingSetting) -> list[Proof]:

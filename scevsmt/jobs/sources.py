@@ -8,16 +8,17 @@ from pathlib import Path
 
 from ..ir.module import Module
 from ..llvm.extract import extract_function
-from ..llvm.filecheck import checked_runs, read_checks
+from ..llvm.filecheck import checked_runs
+from ..llvm.limits import read_saved_log
 from ..llvm.modules import canonical_text, inferred_layout, layout_of, module_of, read_source, with_layout
-from ..llvm.opt import SCEV_PRINTER, Opt
+from ..llvm.opt import Opt
+from ..llvm.passes import OPAQUE_POINTERS
 from ..llvm.places import lines_in_file, source_locations
-from ..llvm.printer import Entry, Log, read_log
-from ..source import InputError, Line, read_text, split_lines
+from ..llvm.printer import Entry, Log
+from ..llvm.printers import Printer, printer_named
+from ..source import InputError, Line, split_lines
 from .options import Options
 
-# From this release `opt` writes opaque pointers, so its own output needs no upgrade.
-OPAQUE_POINTERS = 17
 BYTES_FOR_A_TIMEOUT = 100_000
 
 
@@ -69,6 +70,7 @@ def title_of(function: str) -> str:
 
 def prepare(path: Path, source: Source, options: Options) -> Prepared:
     file, content, prepared = str(path), read_source(path), Prepared()
+    printer = printer_named(source.printer)
     written = Module(split_lines(content, file)) if isinstance(content, str) and not source.before else None
 
     def add(module: Module, log: Log, base: Log | None = None, by_check_line: bool = False) -> None:
@@ -89,23 +91,25 @@ def prepare(path: Path, source: Source, options: Options) -> Prepared:
                 prepared.units.append(unit)
 
     if source.opt is not None:
-        add(*_ask_opt(content, source.opt, source, opt_seconds(path, options), file))
+        add(*_ask_opt(content, source.opt, printer, source, opt_seconds(path, options), file))
     elif source.claims is not None:
-        log = read_log(split_lines(read_text(Path(source.claims)), os.fspath(source.claims)))
+        lines = read_saved_log(Path(source.claims))
+        module = module_of(_as_opt_saw_it(content, file), file)
+        log = printer.read_log(lines, module.bodies)
         if not log.functions:
-            raise InputError(f"no output of `{SCEV_PRINTER}` in this file", os.fspath(source.claims))
-        add(module_of(_as_opt_saw_it(content, file), file), log)
+            raise InputError(f"no output of `print<{printer.name}>` in this file", os.fspath(source.claims))
+        add(module, log)
     elif isinstance(content, bytes):
         raise InputError("bitcode has no FileCheck lines", file)
     else:
         lines = split_lines(content, file)
-        for run in checked_runs(lines):
+        for run in checked_runs(lines, printer.name):
             text = _as_opt_saw_it(
                 content if run.triple is None else f'{content}\ntarget triple = "{run.triple}"', file
             )
             module = module_of(with_layout(text, run.layout or layout_of(text)), file)
             if module.bodies:
-                add(module, read_checks(lines, run, module), by_check_line=True)
+                add(module, printer.read_checks(lines, run, module), by_check_line=True)
     return prepared
 
 
@@ -122,21 +126,20 @@ def _as_opt_saw_it(content: str | bytes, file: str) -> str:
 
 
 def _ask_opt(
-    content: str | bytes, opt: Opt, source: Source, timeout: float, file: str
+    content: str | bytes, opt: Opt, printer: Printer, source: Source, timeout: float, file: str
 ) -> tuple[Module, Log, Log | None]:
     if source.before is not None:
         # A run of its own, so that the printer sees nothing that those passes cached.
         content = opt.run(content, source.before, source.arguments, timeout, file).module
-    output = opt.run(content, SCEV_PRINTER, source.arguments, timeout, file)
+    output, log = printer.ask(opt, content, source.arguments, timeout, file)
     text = (
         output.module
         if opt.release >= OPAQUE_POINTERS
         else canonical_text(output.module, f"{file} (as {opt.program} prints it)")
     )
-    module, log = module_of(text, file), read_log(split_lines(output.log, opt.program))
+    module = module_of(text, file)
     if not output.module.strip():
         raise InputError(f"{opt.program} printed no module, so it does not seem to be LLVM's `opt`", file)
     if source.base is None:
         return module, log, None
-    base = source.base.run(content, SCEV_PRINTER, source.arguments, timeout, file)
-    return module, log, read_log(split_lines(base.log, source.base.program))
+    return module, log, printer.ask(source.base, content, source.arguments, timeout, file)[1]

@@ -2,70 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from ..ir.function import Function
 from ..ir.module import NAME
 from ..ir.widths import Width
-from ..scev.claims import Claim, Count
-from ..scev.expr import COMPARISONS, Expr, conjunction
-from ..scev.notation import Notation
+from ..scev.claims import Count
+from ..scev.expr import Expr
 from ..scev.printing import show
-from ..scev.typing import Typer
-from ..source import InputError, Line
+from ..source import InputError
 from .filecheck import WILDCARD
-from .open_widths import count_widths, predicate_widths
-from .printer import OR_ZERO, Entry, LoopEntry, Unreadable, ValueEntry
+from .open_widths import count_widths
+from .printer import OR_ZERO, AccessEntry, Entry, LoopEntry, Unreadable, ValueEntry
+from .reading import MAX_READINGS, ExpressionReader, assumption_of
+from .reading import Printed as Printed
 
-MAX_READINGS = 130
 _FIELD = re.compile(r'"[^"]*"|(?:^|(?<=[\s' + WILDCARD + r"]))(U:|S:|-->|Exits:|LoopDispositions:)")
-# An IR constant is a leaf named by its text, in which the module's upgrade has made pointers opaque.
-_TYPED_POINTER = re.compile(r"(?<=[( ])(?:\[[^][\"]*\]|i\d+|float|double)\*+(?=[ )])")
 _RANGE = re.compile(r"\[(-?\d+),(-?\d+)\)")
 _DISPOSITION = re.compile(rf"(%{NAME}): (\w+)")
 _KINDS = {"exact": "exact-count", "max": "max-count", "symbolic max": "symbolic-max"}
-_COMPARISON_SIGNS = {predicate: sign for sign, predicate in COMPARISONS.items()}
 _NOTHING = frozenset({"full-set", "<<Unknown>>", "", WILDCARD})
 
 
-@dataclass(frozen=True)
-class Printed:
-    """One claim of one printed line. `slot` tells it from the others of its kind about its subject.
-
-    It has several `readings` where the text leaves a width open, and none if it cannot be read. To be
-    refuted, it must fail under the `unlikely` ones too.
-    """
-
-    kind: str
-    subject: str
-    slot: str
-    text: str
-    line: Line
-    readings: tuple[Expr, ...] = ()
-    problem: str | None = None
-    unlikely: tuple[Expr, ...] = ()
-
-    def claim(self, statement: Expr) -> Claim:
-        return Claim(self.kind, self.subject, self.text, statement)
-
-
-class _WidthIsOpen(Exception):
-    pass
-
-
-class ClaimReader:
+class ClaimReader(ExpressionReader):
     def __init__(self, function: Function, entries: list[Entry]) -> None:
-        self._function, self._entries = function, entries
-        self._typer = Typer(function, self._no_width)
-        self._parsed: dict[str, Expr] = {}
+        super().__init__(function)
+        self._entries = entries
         self._flagged: dict[Expr, list[tuple[str, Expr]]] = {}
-        self._values: list[Expr] = []
-        self._is_open = self._every_width = False
-
-    @staticmethod
-    def _no_width(expr: Expr) -> Width:
-        raise _WidthIsOpen
 
     def read(self) -> list[Printed]:
         claims: list[Printed] = []
@@ -74,28 +38,16 @@ class ClaimReader:
                 claims.append(
                     Printed(entry.kind, "", "", entry.line.text.strip(), entry.line, (), entry.reason)
                 )
-            else:
-                claims += (
-                    self._value_claims(entry) if isinstance(entry, ValueEntry) else self._loop_claims(entry)
-                )
+            elif isinstance(entry, ValueEntry):
+                claims += self._value_claims(entry)
+            elif isinstance(entry, LoopEntry):
+                claims += self._loop_claims(entry)
+        if accesses := [entry for entry in self._entries if isinstance(entry, AccessEntry)]:
+            from .access_claims import access_claims
+
+            counts = ClaimReader(self._function, [*accesses[0].info.counts]).read()
+            claims += access_claims(self._function, accesses, counts)
         return claims
-
-    def _parse(self, text: str) -> Expr:
-        if text not in self._parsed:
-            if WILDCARD in text:
-                raise InputError("a FileCheck pattern leaves part of it open")
-            notation = Notation(Line(_TYPED_POINTER.sub("ptr", text)))
-            self._parsed[text] = notation.expression()
-            notation.tokens.expect_end()
-        return self._parsed[text]
-
-    def _typed(self, text: str, width: Width | None) -> Expr:
-        try:
-            return self._typer(self._parse(text), width)
-        except _WidthIsOpen:
-            if "undef" in text:
-                raise InputError("it depends on a literal `undef`") from None
-            raise InputError("nothing says which instruction it is, or what its width is") from None
 
     def _flag_claims(self, exprs: list[Expr], base: Printed) -> Iterator[Printed]:
         """One for each flagged subexpression of the line."""
@@ -248,12 +200,6 @@ class ClaimReader:
     def _given(self, count: Expr, predicates: list[Expr], entry: LoopEntry) -> Expr:
         if not predicates:
             return count
-        assumed = [
-            each.args[0].with_flags(each.args[0].flags & {"nusw", "nssw"}).own_flags()
-            if each.op == "flags"
-            else each.without_flags()
-            for each in predicates
-        ]
         # LLVM's run-time check covers the predicated symbolic maximum.
         others = [
             e for e in self._entries if isinstance(e, LoopEntry) and e.loop == entry.loop and e.exit is None
@@ -268,7 +214,7 @@ class ClaimReader:
             and entry.what != "symbolic max"
         ):
             through = [self._counts(covering[0].text.removesuffix(OR_ZERO), entry.loop)[-1].without_flags()]
-        return Expr("given", (count, conjunction(assumed), *through))
+        return Expr("given", (count, assumption_of(predicates), *through))
 
     def _exit(self, entry: LoopEntry) -> str | None:
         """Names are printed raw, and are empty for unnamed blocks: then the position tells."""
@@ -292,23 +238,3 @@ class ClaimReader:
         self._is_open = True
         widths = count_widths(parsed, self._function, loop, self._entries, self._every_width)
         return [self._typed(text, width) for width in widths]
-
-    def _predicate(self, text: str, loop: str) -> list[Expr]:
-        """The predicate at each width that it could have."""
-        recurrence, added, flags = text.partition(" Added Flags: ")
-        if not added:
-            body = text.partition(" predicate: ")[2]
-            body = re.sub(
-                r" (eq|ne|[us][lg][te])\)? ", lambda match: f" {_COMPARISON_SIGNS[match[1]]} ", body
-            )
-            try:
-                return [self._typer(Notation(Line(body)).condition())]
-            except _WidthIsOpen:
-                raise InputError("the width of a predicate cannot be told") from None
-        parsed = self._parse(recurrence + flags)
-        if self._typer.natural_width(parsed) is not None:
-            widths = [self._typer.natural_width(parsed)]
-        else:
-            self._is_open = True
-            widths = list(predicate_widths(parsed, self._function, loop, self._values, self._every_width))
-        return [Expr("flags", (self._typer(parsed, width),)) for width in widths]

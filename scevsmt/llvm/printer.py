@@ -50,6 +50,7 @@ class Unreadable:
     def kind(self) -> str:
         """The likeliest kind of claim."""
         marks = {
+            "(Low:": "access-bounds",
             "Predicated": "predicated-count",
             "Exits:": "exit-value",
             "max back": "max-count",
@@ -58,7 +59,42 @@ class Unreadable:
         return next((kind for mark, kind in marks.items() if mark in self.line.text), "value")
 
 
-Entry = ValueEntry | LoopEntry | Unreadable
+@dataclass(eq=False)
+class AccessInfo:
+    """What `print<access-info>` says of one loop. `header` is a raw name, and empty for an unnamed block.
+
+    `pointers` has the names of each group's pointers, where a check lists them. `counts` is what
+    ScalarEvolution printed about the function's loops, if that is known.
+    """
+
+    header: str = ""
+    assumptions: list[str] = field(default_factory=list)
+    lists_all_assumptions: bool = False
+    pointers: dict[str, list[str]] = field(default_factory=dict)
+    counts: list[LoopEntry] = field(default_factory=list)
+
+
+@dataclass
+class RewriteEntry:
+    line: Line
+    info: AccessInfo
+    instruction: str
+    before: str
+    after: str
+
+
+@dataclass
+class BoundsEntry:
+    line: Line
+    info: AccessInfo
+    group: str
+    low: str
+    high: str
+    members: list[str] = field(default_factory=list)
+
+
+AccessEntry = RewriteEntry | BoundsEntry
+Entry = ValueEntry | LoopEntry | AccessEntry | Unreadable
 
 
 @dataclass

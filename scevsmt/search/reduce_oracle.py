@@ -9,14 +9,16 @@ from itertools import product
 from ..interpret.replay import replay
 from ..ir.module import Module
 from ..ir.reader import read_function
+from ..jobs.access_lemmas import prepare_lemmas
 from ..jobs.function_audit import FunctionAudit
 from ..jobs.sources import Unit
 from ..jobs.workers import unit_of_work
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.extract import extract_function
 from ..llvm.modules import canonical_text, module_of
-from ..llvm.opt import SCEV_PRINTER, Opt
-from ..llvm.printer import Entry, LoopEntry, ValueEntry, read_log
+from ..llvm.opt import Opt
+from ..llvm.printer import Entry, LoopEntry, ValueEntry
+from ..llvm.printers import SCALAR_EVOLUTION, Printer
 from ..prove.decide import decide
 from ..prove.setting import Setting
 from ..results import KINDS, Result, Verdict, Witness
@@ -27,7 +29,7 @@ from ..semantics.probes import Probe, probes_of
 from ..semantics.state import Unsupported
 from ..solve.ladder import Solver
 from ..solve.session import OutOfTime
-from ..source import InputError, split_lines
+from ..source import InputError
 from .reduce_draft import Draft
 
 # A claim that is not refuted quickly is passed over: another will do.
@@ -53,18 +55,24 @@ class Oracle:
     timeout: float
     file: str
     kinds: Sequence[str] = KINDS
+    printer: Printer = SCALAR_EVOLUTION
 
     def unit(self, draft: Draft) -> tuple[Unit, str]:
         """The function with what `opt` prints about it, and the module as `opt` spells it."""
-        module = module_of(canonical_text(draft.text, self.file), self.file)
-        output = self.opt.run(draft.text, SCEV_PRINTER, self.arguments, self.timeout, self.file)
-        entries = read_log(split_lines(output.log, self.opt.program)).functions.get(draft.name, [])
+        output, log = self.printer.ask(self.opt, draft.text, self.arguments, self.timeout, self.file)
+        # An old loop-access printer is a loop pass, before which `opt` puts loops in their simple form.
+        text = draft.text if self.printer is SCALAR_EVOLUTION else output.module
+        module = module_of(canonical_text(text, self.file), self.file)
+        entries = log.functions.get(draft.name, [])
         return Unit(self.file, draft.name, extract_function(module, draft.name), entries), output.module
 
     def claims(self, draft: Draft) -> tuple[Setting, list[Printed]]:
         unit, _ = self.unit(draft)
         function = read_function(Module(unit.ir), unit.name)
-        return Setting(Problem(function), Solver(), [WidthCase()]), ClaimReader(function, unit.entries).read()
+        setting = Setting(Problem(function), Solver(), [WidthCase()])
+        claims = ClaimReader(function, unit.entries).read()
+        prepare_lemmas(claims, setting)
+        return setting, claims
 
     def first_failure(self, drafts: list[Draft], deadline: float) -> tuple[Draft, Finding] | None:
         return strongest(_failures(self, drafts, self.kinds, deadline))
@@ -85,7 +93,7 @@ class Oracle:
 
     def audit(self, draft: Draft, found: Finding) -> tuple[str, list[Result]]:
         unit, text = self.unit(draft)
-        if draft.size > SMALL_FUNCTION:
+        if draft.size > SMALL_FUNCTION and self.printer is SCALAR_EVOLUTION:
             unit.entries = [each for each in unit.entries if _subject_of(each) == found.subject]
         return text, FunctionAudit(unit, self.timeout).run().results
 
@@ -101,7 +109,7 @@ def failure_of(
 ) -> Finding | None:
     """The claim's failure under every reading, as an audit needs. `hint` is a witness to try first."""
     found = []
-    for statement in claim.readings:
+    for statement in claim.readings + claim.unlikely:
         setting.solver.session.deadline = time.monotonic() + seconds
         outcome = None
         with suppress(InputError, Unsupported, OutOfTime):

@@ -32,19 +32,34 @@ def judge(probe: Probe, state: State) -> Judgement:
         weak |= ~true
     if probe.given is not None:
         statement, predicates, *covered = probe.given.args
-        through = None
         if statement.op == "count":
             # A count with no value covers nothing, which leaves the iterations that have run.
             count = value_of((*covered, statement.args[0])[0], state)
             through = ite(count.defined, count.bits, state.iteration(statement.data.loop))
             weak |= ~count.defined
-        applies.append(truth_of(predicates, state, through).true)
+            # There `through` follows the iteration, so the first failure can come late.
+            onset |= ~count.defined
+            applies.append(truth_of(predicates, state, through).true)
+        else:
+            applies += _predicates_hold(predicates, covered, state)
     if probe.first_iteration_of is not None:
         applies.append(eq(state.iteration(probe.first_iteration_of), 0))
     if probe.shown_by is not None:
         applies.append(~state.value(probe.shown_by).poison)
     weak |= any_of([state.value(name).poison for name in probe.excuses])
     return Judgement(all_of([*applies, fails]), weak, onset, all_of([*applies, undecided]))
+
+
+def _predicates_hold(predicates: Expr, covered: list[Expr], state: State) -> list[Term]:
+    """For a claim about values, a wrap predicate covers the whole run, or else up to `covered`. It always
+    covers the iteration at hand, and most proofs need no more than that."""
+    count = value_of(covered[0], state) if covered else None
+    holds = [count.defined] if count else []
+    for part in predicates.args if predicates.op == "all" else (predicates,):
+        holds.append(truth_of(part, state, count.bits if count else None).true)
+        if part.op == "flags" and part.args[0].op == "rec":
+            holds.append(truth_of(part, state, state.iteration(part.args[0].data)).true)
+    return holds
 
 
 def _poison_leaf(expr: Expr, state: State) -> Term:
@@ -109,7 +124,9 @@ def _bound(statement: Expr, state: State) -> Judgement:
     too_many = count.bits if statement.data.predicate == "ult" else count.bits + 1
     # A count with no value is harmless until a backedge is taken.
     fails = ite(count.defined, k >= too_many, k >= 1)
-    return Judgement(fails, ~count.defined, ite(count.defined, eq(k, too_many), eq(k, 1)))
+    onset = ite(count.defined, eq(k, too_many), eq(k, 1))
+    # The last part is implied, but lets unit propagation close most proofs of a count.
+    return Judgement(fails, ~count.defined, onset if statement.data.predicate == "ult" else onset & (k >= 1))
 
 
 def _count(statement: Expr, state: State) -> Judgement:
