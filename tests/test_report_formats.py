@@ -237,3 +237,18 @@ def test_saved_files_stay_in_their_folder_and_apart(tmp_path):
     paths = scevsmt.save(replace(awkward(), results=awkward().results * 2), tmp_path / "a/b")
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(paths)
     assert len(list((tmp_path / "a/b").iterdir())) == 2 * len(NAMES)
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex", "html", "junit"])
+def test_a_crash_of_opt_is_shown_with_its_function(format):
+    document = json.loads(render(audited(), "json"))
+    crash = {
+        "kind": "crash",
+        "verdict": "unknown",
+        "reason": "SIGSEGV",
+        "counterexample": {"ir": "unreachable"},
+    }
+    document |= {"command": "hunt", "results": [document["results"][0] | crash]}
+    jsonschema.validate(document, SCHEMA)
+    text = scevsmt.render_document(document, format).lower()
+    assert "crash of opt" in text and "sigsegv" in text and "unreachable" in text

@@ -31,7 +31,8 @@ def _add_case(suite: Element, entry: Entry, name: str) -> None:
         kind = {} if outcome == "skipped" else {"type": str(result.verdict)}
         about = [("about", result.about)] if result.about else []
         message = ": ".join(filter(None, [entry.headline, result.reason]))
-        _add(case, outcome, details(result, ("at", entry.place), *about), message=message, **kind)
+        parts = [details(result, ("at", entry.place), *about), entry.reduced]
+        _add(case, outcome, "\n\n".join(filter(None, parts)), message=message, **kind)
 
 
 def _tally(element: Element) -> None:

@@ -85,6 +85,7 @@ class Entry:
             known = ", ".join(self.data["known"]) or "no bug of the catalogue has this cause"
             hits = plural(self.data["hits"], "function")
             facts += [("cause", result.cause or ""), ("known", known), ("hits", hits)]
+            facts += [("also", each["cause"]) for each in self.data.get("variants", ())]
         facts += account(result, result.counterexample) if result.counterexample else []
         facts += [("reason", result.reason)] if result.reason else []
         return facts + ([("rests on", ", ".join(result.evidence.rests_on))] if result.evidence else [])
@@ -97,11 +98,16 @@ class Entry:
     def diff(self) -> str | None:
         return self.result.counterexample.diff if self.result.counterexample else None
 
+    @property
+    def reduced(self) -> str | None:
+        """The function that `hunt` or `reduce` made, which is in no file of the user's."""
+        return (self.data["counterexample"] or {}).get("ir")
+
     @cached_property
     def listing(self) -> Listing | None:
         """The rule without its prose, or the function."""
         found = self.result.counterexample
-        text = (self.data["counterexample"] or {}).get("ir") or self.rule or (found.source if found else "")
+        text = self.reduced or self.rule or (found.source if found else "")
         lines = text.strip("\n").split("\n")
         if self.of_rule:
             start = next((index for index, line in enumerate(lines) if line.startswith("rule ")), 0)
