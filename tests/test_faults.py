@@ -201,7 +201,7 @@ def test_ctrl_c_in_a_python_caller_keeps_the_finished_claims(monkeypatch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("command", [["audit", "in.ll"], ["hunt"]], ids=lambda c: c[0])
+@pytest.mark.parametrize("command", [["audit", "in.ll"], ["reduce", "in.ll"], ["hunt"]], ids=lambda c: c[0])
 def test_a_signal_takes_a_hung_opt_and_its_children_along(runs, command, number):
     process = runs.start(*command, *runs.opt("sleep 600"))
     assert comes_true((runs.folder / "started").exists)
@@ -222,7 +222,7 @@ def test_a_signal_takes_a_hung_opt_and_its_children_along(runs, command, number)
         ("kill -KILL $PPID; sleep 600", "its worker died with SIGKILL"),
     ],
 )
-@pytest.mark.parametrize("command", ["audit"])
+@pytest.mark.parametrize("command", ["audit", "reduce"])
 def test_a_failure_of_opt_is_named(runs, command, script, cause):
     status, _, err = runs.run(command, "in.ll", "--timeout=1", *runs.opt(script))
     assert status == 2

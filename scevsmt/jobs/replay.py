@@ -17,10 +17,12 @@ from ..semantics.state import Unsupported
 from ..solve.ladder import Solver
 from ..source import MAX_WIDTH, InputError
 from .inputs import Paths, find_files
+from .options import Options
 from .outcome import result_of, versions
 from .saved import Saved, load
-from .workers import unit_of_work
+from .workers import INTERRUPTED, run_tasks, unit_of_work
 
+REPLAY_SECONDS = 600
 _NO_FAILURE = {
     Ending.UNDEFINED: "the run has undefined behaviour, so it shows nothing",
     Ending.EXCLUDED: "the run breaks an assumption, so it shows nothing",
@@ -31,16 +33,26 @@ _NO_FAILURE = {
 def replay(paths: Paths) -> Report:
     """Run saved counterexamples. A claim that does not fail again is `unknown`: one run proves nothing."""
     report = Report(versions=versions(), command="replay")
-    for path in find_files(paths, (".json",), report.errors):
-        try:
-            with unit_of_work():
-                saved = load(path)
-                report.results.append(
-                    (_replay if saved.source_after is None else _replay_change)(path, saved)
-                )
-        except InputError as error:
-            report.errors.append(error)
+    files = find_files(paths, (".json",), report.errors)
+    outcomes = run_tasks(_replay_file, files, Options(jobs=1), lambda _: REPLAY_SECONDS)
+    report.interrupted = outcomes.interrupted
+    for path, outcome in zip(files, outcomes):
+        if isinstance(outcome, Result):
+            report.results.append(outcome)
+        elif isinstance(outcome, InputError):
+            report.errors.append(outcome)
+        elif outcome is not INTERRUPTED:
+            report.errors.append(InputError(f"cannot be run: {outcome.reason}", str(path)))
     return report
+
+
+def _replay_file(path: Path) -> Result | InputError:
+    try:
+        with unit_of_work():
+            saved = load(path)
+            return (_replay if saved.source_after is None else _replay_change)(path, saved)
+    except InputError as error:
+        return error
 
 
 def _case(path: Path, saved: Saved, rule: Rule) -> WidthCase:

@@ -17,6 +17,7 @@ from ..prove.setting import Setting
 from ..results import Counterexample, Report, Result, Verdict
 from ..rules.outline import outline
 from ..rules.rule import read_rule
+from ..rules.statements import read_draft
 from ..scev.width_cases import WidthCase
 from ..semantics.probes import probes_of
 from ..solve.ladder import Solver
@@ -25,6 +26,8 @@ from .workers import unit_of_work
 
 FIRST_WORDS = "; ScalarEvolution makes a false claim about"
 FIRST_WORDS_OF_A_PASS = "; A pass changes the meaning of"
+FIRST_WORDS_OF_A_RULE = "; This function refutes the rule"
+_CALL = re.compile(rf"\bcall [^@]*?(\S+) (@{NAME})\((.*)\)")
 _LINKAGE = re.compile(r"^define( (private|internal|available_externally|linkonce(_odr)?|weak(_odr)?))?", re.M)
 _RESERVED = ("@main", "@exit", "@putchar", "@dprintf")
 # Syntax that the function may have gained when it was read, by the first release that knows it.
@@ -43,7 +46,7 @@ def _is_reproducer(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             return file.read(len(FIRST_WORDS)).startswith(
-                (FIRST_WORDS.encode(), FIRST_WORDS_OF_A_PASS.encode())
+                (FIRST_WORDS.encode(), FIRST_WORDS_OF_A_PASS.encode(), FIRST_WORDS_OF_A_RULE.encode())
             )
     except OSError:
         return False
@@ -74,9 +77,29 @@ def is_too_new(function: str, report: Report) -> bool:
     )
 
 
-def _function_text(source: str) -> str:
-    lines = [line.removeprefix("  ") for line in source.split("\n")[1:]]
-    return "\n".join(line for line in lines if not line.startswith("claim "))
+def function_text(source: str) -> str:
+    """The IR of a rule, each line in its place, then the declarations that a rule may leave out."""
+    text = outline(source, "")[0]
+    kept = {line.number for line in (*text.shared, *read_draft(text).ir)}
+    lines = [line.text.removeprefix("  ") * (line.number in kept) for line in split_lines(source, "")]
+    known = Module(split_lines("\n".join(lines), "")).entities
+    calls = [call for line in lines if (call := _CALL.search(line)) and call[2] not in known]
+    declarations = {
+        call[2]: f"declare {call[1]} {call[2]}({', '.join(re.findall(r'(?:^|,) *([^ ,]+)', call[3]))})"
+        for call in calls
+    }
+    return "\n".join([*lines, *declarations.values()])
+
+
+def has_reproducer(result: Result) -> bool:
+    """A rule has one if it is a plain function: a `define` with no symbolic width and no `forall`."""
+    found = result.counterexample
+    if found is None or result.printed is not None or found.source_after is not None:
+        return found is not None
+    if found.witness.widths or result.verdict is not Verdict.REFUTED:
+        return False
+    draft = read_draft(outline(found.source, result.file)[0])
+    return "define" in draft.first_use and not draft.arguments
 
 
 def _harness(source: str, result: Result, found: Counterexample) -> str:
@@ -90,7 +113,7 @@ def _harness(source: str, result: Result, found: Counterexample) -> str:
     if machine.failure is None:
         raise CannotShow("the witness did not fail the claim when it was run again")
     # Each line keeps the number that the function's instructions know it by.
-    module = Module(split_lines(_function_text(source), result.file, first=2))
+    module = Module(split_lines(function_text(source), result.file))
     return Harness(module, machine, found.claimed).text()
 
 
@@ -113,16 +136,16 @@ def inputs_of(found: Counterexample) -> str:
 
 
 def reproducer(result: Result, report: Report, name: str = "reproducer.ll") -> str:
-    """The text of a file called `name`, for a result of `audit` that has a counterexample."""
+    """The text of a file called `name`, for a result that `has_reproducer`."""
     found = result.counterexample
     if found is not None and found.source_after is not None:
         from .saved_change import change_reproducer
 
         return change_reproducer(result, report, name)
-    if found is None or result.printed is None:
-        raise ValueError("only a printed claim with a counterexample has a reproducer")
+    if found is None or not has_reproducer(result):
+        raise ValueError("only a failed claim about a function has a reproducer")
     source = unreserved(found.source)
-    function = _function_text(source)
+    function = re.sub(r"\n{3,}", "\n\n", function_text(source)).strip()
     try:
         with unit_of_work():
             harness = _harness(source, result, found)
@@ -134,13 +157,25 @@ def reproducer(result: Result, report: Report, name: str = "reproducer.ll") -> s
     version = report.versions.get("llvm")
     because = f" ({found.because})" if found.because else ""
     ending = f" In this run, {found.ending}." if "does not return" in found.ending else ""
+    if result.printed is None:
+        opening = [
+            f"{FIRST_WORDS_OF_A_RULE[2:]} {result.unit}: {result.claim}",
+            *wrap(result.about or "", 100),
+            "To see what a build of LLVM claims:",
+            f"  {shlex.join(['opt', f'-passes={SCEV_PRINTER}', '-disable-output', name])}",
+            "",
+        ]
+    else:
+        opening = [
+            f"{FIRST_WORDS[2:]} @{result.unit}{f' in LLVM {version}' if version else ''}. The command",
+            *_opt_command(result, report, function, name),
+            f"prints this line{f' for {result.subject}' * result.printed.startswith('-->')}:",
+            f"  {result.printed}",
+            "",
+            f"The false part is the {result.kind} claim: {result.claim}",
+        ]
     header = [
-        f"{FIRST_WORDS[2:]} @{result.unit}{f' in LLVM {version}' if version else ''}. The command",
-        *_opt_command(result, report, function, name),
-        f"prints this line{f' for {result.subject}' * result.printed.startswith('-->')}:",
-        f"  {result.printed}",
-        "",
-        f"The false part is the {result.kind} claim: {result.claim}",
+        *opening,
         *wrap(f"{inputs_of(found)} says {found.claimed}{because}; really {found.actual}.{ending}", 100),
         "",
         *showing,

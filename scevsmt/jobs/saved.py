@@ -81,8 +81,10 @@ def _may_replace(path: Path, document: dict[str, Any]) -> bool:
 
 
 def save(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
-    """Write a file for each counterexample, and for those of an audit a `.repro.ll` too.
+    """Write a file for each counterexample, and for one about a function a `.repro.ll` too.
     Raises `InputError` if the folder cannot be written."""
+    from .reproducer import has_reproducer, path_beside, reproducer
+
     written: dict[Path, None] = {}
     for result in [result for result in report.results if result.counterexample is not None]:
         document = _document(result)
@@ -90,9 +92,7 @@ def save(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
         path = next(path for path in paths if path not in written and _may_replace(path, document))
         write_whole(path, json.dumps(document, indent=2) + "\n")
         written[path] = None
-        if result.printed is not None or "after" in document:
-            from .reproducer import path_beside, reproducer
-
+        if has_reproducer(result):
             path = path_beside(path)
             write_whole(path, reproducer(result, report, path.name))
             written[path] = None

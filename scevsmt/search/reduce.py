@@ -6,14 +6,16 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..ir.spelling import unescaped
 from ..jobs.options import Options
 from ..jobs.outcome import versions
-from ..jobs.workers import unit_of_work
+from ..jobs.sources import BYTES_FOR_A_TIMEOUT
+from ..jobs.workers import GRACE_SECONDS, run_task, unit_of_work
 from ..llvm.modules import module_of, read_source
-from ..llvm.opt import find_opt
+from ..llvm.opt import Opt, find_opt
 from ..llvm.passes import Pipeline, triple_line
 from ..results import KINDS, Report, Verdict
 from ..source import InputError
@@ -136,12 +138,29 @@ def reduce_text(
     """As `reduce`, for IR in a string, or bitcode."""
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    options, deadline = options or Options(), time.monotonic() + seconds
     if kind is not None and (kind == "refinement") != (pipeline is not None):
         raise ValueError("the kind `refinement` goes with a pipeline, and no other kind does")
-    program = find_opt(opt)
+    options = replace(options or Options(), progress=None)
+    work = partial(_reduce, source, file, find_opt(opt), kind, opt_args, before, pipeline, seconds, options)
+    # The last attempt and the closing audit may each run on past `seconds`.
+    return run_task(work, file, seconds + 10 * options.timeout + GRACE_SECONDS, patience=10)
+
+
+def _reduce(
+    source: str | bytes,
+    file: str,
+    program: Opt,
+    kind: str | None,
+    opt_args: Sequence[str],
+    before: str | None,
+    pipeline: str | None,
+    seconds: float,
+    options: Options,
+) -> Reduction:
+    deadline = time.monotonic() + seconds
+    limit = min(seconds, options.timeout * (1 + len(source) // BYTES_FOR_A_TIMEOUT))
     # The drafts keep this `opt`'s own spelling, since an old release cannot read ours.
-    text = program.run(source, before or "verify", opt_args, seconds, file).module
+    text = program.run(source, before or "verify", opt_args, limit, file).module
     module = module_of(text, file)
     oracle = (
         Oracle(program, opt_args, options.timeout, file, [kind] if kind else KINDS)

@@ -19,13 +19,13 @@ from ..llvm.modules import canonical_text, module_of
 from ..llvm.opt import Opt
 from ..llvm.printer import Entry, LoopEntry, ValueEntry
 from ..llvm.printers import SCALAR_EVOLUTION, Printer
-from ..prove.decide import decide
+from ..prove.decide import Effort, decide
 from ..prove.setting import Setting
 from ..results import KINDS, Result, Verdict, Witness
 from ..scev.claims import Problem
 from ..scev.expr import Expr
 from ..scev.width_cases import WidthCase
-from ..semantics.probes import Probe, probes_of
+from ..semantics.probes import probes_of
 from ..semantics.state import Unsupported
 from ..solve.ladder import Solver
 from ..solve.session import OutOfTime
@@ -34,7 +34,6 @@ from .reduce_draft import Draft
 
 # A claim that is not refuted quickly is passed over: another will do.
 QUICK_SECONDS = 2.0
-SAMPLED_RUNS = 40
 # Below this many instructions, the claim may move to another subject.
 SMALL_FUNCTION = 30
 COUNTS = KINDS[: KINDS.index("value")]
@@ -67,7 +66,10 @@ class Oracle:
         return Unit(self.file, draft.name, extract_function(module, draft.name), entries), output.module
 
     def claims(self, draft: Draft) -> tuple[Setting, list[Printed]]:
-        unit, _ = self.unit(draft)
+        return self.claims_of(self.unit(draft)[0])
+
+    @staticmethod
+    def claims_of(unit: Unit) -> tuple[Setting, list[Printed]]:
         function = read_function(Module(unit.ir), unit.name)
         setting = Setting(Problem(function), Solver(), [WidthCase()])
         claims = ClaimReader(function, unit.entries).read()
@@ -105,7 +107,11 @@ def _subject_of(entry: Entry) -> str | None:
 
 
 def failure_of(
-    setting: Setting, claim: Printed, seconds: float, hint: Witness | None = None
+    setting: Setting,
+    claim: Printed,
+    seconds: float,
+    hint: Witness | None = None,
+    effort: Effort = Effort.FULL,
 ) -> Finding | None:
     """The claim's failure under every reading, as an audit needs. `hint` is a witness to try first."""
     found = []
@@ -117,7 +123,7 @@ def failure_of(
                 program = setting.program(WidthCase(), probes_of(statement, setting.scopes))
                 outcome = replay(program, hint, setting.solver)
             if not isinstance(outcome, tuple) or outcome[0] is not Verdict.REFUTED:
-                decision = decide(setting, statement)
+                decision = decide(setting, statement, effort)
                 outcome = (decision.verdict, decision.counterexample) if decision.counterexample else None
         if not isinstance(outcome, tuple):
             return None
@@ -125,49 +131,39 @@ def failure_of(
     return max(found, key=lambda each: each.verdict is Verdict.POISON_ONLY, default=None)
 
 
-def _sampled_failure(setting: Setting, claims: list[Printed], seconds: float) -> Finding | None:
-    """Watch all the claims at once in a few runs, which is far quicker than proving the true ones."""
+def _is_cheaply_proved(setting: Setting, claim: Printed, seconds: float) -> bool:
     setting.solver.session.deadline = time.monotonic() + seconds
-    owners: dict[Expr, Printed] = {}
-    probes: list[Probe] = []
-    for claim in claims:
-        with suppress(InputError):
-            own = probes_of(claim.readings[0], setting.scopes)
-            owners |= {probe.statement: claim for probe in own}
-            probes += own
-    with suppress(Unsupported, OutOfTime):
-        search = setting.search(WidthCase(), probes)
-        search.sample(SAMPLED_RUNS)
-        if search.best is not None and (failure := search.attempt(search.best[1], to_the_end=True).failure):
-            suspect = owners.get(failure.probe.statement)
-            return failure_of(setting, suspect, seconds, search.best[1]) if suspect else None
-    return None
+    with suppress(InputError):
+        return decide(setting, claim.readings[0], Effort.CHEAP_PROOFS).verdict is Verdict.PROVED
+    return False
 
 
 def _failures(
     oracle: Oracle, drafts: list[Draft], kinds: Sequence[str], deadline: float
 ) -> Generator[tuple[Draft, Finding | None], None, None]:
-    """The cheap ways first, in every function. Counts and flags lead, since errors follow from them."""
-    quick = min(QUICK_SECONDS, oracle.timeout)
-    others = sorted((kind for kind in kinds if kind not in COUNTS), key=lambda kind: kind != "flag")
-    counts = [kind for kind in kinds if kind in COUNTS]
-    settled: set[tuple[str, tuple[Expr, ...]]] = set()
-    stages = ((counts, quick), (others, None), (others, quick), (kinds, oracle.timeout))
-    for (wanted, limit), draft in product(stages, drafts):
+    """The cheap ways first, in every function from the smallest up. Counts and flags lead, since other
+    errors follow from them. Most claims are true, and a cheap proof is the quickest way past those."""
+    leading = [kind for kind in (*COUNTS, "flag") if kind in kinds]
+    others = [kind for kind in kinds if kind not in leading]
+    units: dict[str, Unit] = {}
+    proved: set[tuple[str, tuple[Expr, ...]]] = set()
+    stages = ((leading, Effort.SEARCH), (others, Effort.SEARCH), (leading + others, Effort.FULL))
+    for (wanted, effort), draft in product(stages, sorted(drafts, key=lambda each: each.size)):
         if not wanted or time.monotonic() > deadline:
             continue
         with unit_of_work():
-            setting, printed = oracle.claims(draft)
-            for kind in wanted:
-                claims = {each.readings: each for each in printed if each.kind == kind and each.readings}
-                if limit is None and claims and kind != "disposition":
-                    yield draft, _sampled_failure(setting, list(claims.values()), quick)
-                for readings, claim in claims.items():
-                    start = time.monotonic()
-                    if limit is not None and start < deadline and (draft.name, readings) not in settled:
-                        yield draft, failure_of(setting, claim, min(limit, deadline - start))
-                        if time.monotonic() - start < limit:
-                            settled.add((draft.name, readings))
+            if draft.name not in units:
+                units[draft.name] = oracle.unit(draft)[0]
+            setting, printed = oracle.claims_of(units[draft.name])
+            claims = {each.readings: each for kind in wanted for each in printed if each.kind == kind}
+            for readings, claim in claims.items():
+                left = min(oracle.timeout, deadline - time.monotonic())
+                if not readings or left <= 0 or (draft.name, readings) in proved:
+                    continue
+                if _is_cheaply_proved(setting, claim, left):
+                    proved.add((draft.name, readings))
+                else:
+                    yield draft, failure_of(setting, claim, left, effort=effort)
 
 
 def strongest(failures: Generator[tuple[Draft, Finding | None], None, None]) -> tuple[Draft, Finding] | None:

@@ -1,11 +1,11 @@
 """What a worker is asked to do."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...jobs.check import catalogue
 from ...jobs.options import Options
+from ...jobs.reproducer import function_text
 from ...jobs.saved import load
 from ...jobs.workers import unit_of_work
 from ...results import OPT_FAILURES
@@ -20,7 +20,6 @@ from .target import FILE, Target
 
 CLAIM_SECONDS = 3.0
 KNOWN_BUGS = "bugs.scev"
-_CALL = re.compile(r"call (.*?) (@[\w.]+)\((.*)\)")
 
 
 @dataclass(frozen=True)
@@ -79,19 +78,7 @@ def known_causes(target: Target) -> dict[str, list[str]]:
         with suppress(InputError), unit_of_work():
             saved = load(path)
             if hit := retried(
-                replace(target, base=None, passes=None), 0, _ir_of(saved.source), saved.witness
+                replace(target, base=None, passes=None), 0, function_text(saved.source), saved.witness
             ):
                 known.setdefault(hit.cause, []).append(saved.unit)
     return known
-
-
-def _ir_of(rule: str) -> str:
-    lines = [line.strip() for line in rule.splitlines()[1:]]
-    statements = ("about ", "source ", "expect ", "claim ", "let ")
-    ir = "\n".join(line for line in lines if not line.startswith(statements)) + "\n"
-    # A rule need not declare what it calls, but `opt` needs the declarations.
-    for result, name, arguments in _CALL.findall(ir):
-        if f"declare {result} {name}(" not in ir:
-            types = ", ".join(each.split()[0] for each in arguments.split(",") if each)
-            ir += f"declare {result} {name}({types})\n"
-    return ir
