@@ -5,7 +5,8 @@ iteration of it, numbered by a term. What has no closed form is a variable of it
 about a frame is true of the run whatever its number is.
 """
 
-from collections.abc import Container, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,6 +66,9 @@ class Run:
         return {
             b.label: [each for each in b.instructions if may_not_return(each, self.function)] for b in blocks
         }
+
+    def place(self, point: Point) -> tuple[int, int]:
+        return self.flow.rank[point.block], point.position
 
     def surely_follows(self, label: str) -> bool:
         """Whether the block runs whenever its immediate dominator finishes."""
@@ -144,6 +148,7 @@ class Frame(State):
         self._effects: dict[Instruction, Effect] = {}
         self._answers: dict[tuple[Question, Instruction], Term] = {}
         self._arrivals: dict[str, Term] = {}
+        self._progress: dict[str, list[Term]] = {}
         self._branches: dict[str, dict[str, Term]] = {}
 
     def outwards(self) -> list["Frame"]:
@@ -276,10 +281,7 @@ class Frame(State):
 
     def passes(self, point: Point) -> Term:
         owner = self.of_block(point.block)
-        passed = owner.reaches(point.block)
-        for instruction in self.run.stoppers[point.block]:
-            if instruction.index < point.position:
-                passed &= owner.effect(instruction).continues
+        passed = owner._gets_to(point)
         if point.successor is None:
             return passed
         if point.block not in owner._branches:
@@ -290,6 +292,17 @@ class Frame(State):
                 passed &= ~frame.activation.endless
         return passed
 
+    def _gets_to(self, point: Point) -> Term:
+        """That the block is reached, and that no call in it ends the run before the point."""
+        if point.block not in self._progress:
+            self._progress[point.block] = [self.reaches(point.block)]
+        progress, stoppers = self._progress[point.block], self.run.stoppers[point.block]
+        count = bisect_left(stoppers, point.position, key=lambda each: each.index)
+        while len(progress) <= count:
+            continues = self.effect(stoppers[len(progress) - 1]).continues
+            progress.append(progress[-1] & continues)
+        return progress[count]
+
     def _end(self, label: str, successor: str | None = None) -> Term:
         return self.passes(Point(label, len(self.function.blocks[label].instructions), successor))
 
@@ -299,13 +312,23 @@ class Frame(State):
 
     def arrival(self, label: str) -> Term:
         """When control comes to a block of this frame, or to an inner loop from outside."""
-        if label not in self._arrivals:
-            sources = self._forward_sources(label)
-            if len(sources) > 1 and self.run.surely_follows(label):
-                self._arrivals[label] = self._end(self.run.flow.parent[label])
-            else:
-                self._arrivals[label] = self._join(label, sources)[0]
+        flow, pending = self.run.flow, [label]
+        # Dominators come first, so that the depth of the calls does not grow with the function.
+        while pending[-1] not in self._arrivals and self._is_inner(flow.parent[pending[-1]]):
+            pending.append(flow.parent[pending[-1]])
+        for block in reversed(pending):
+            if block not in self._arrivals:
+                sources = self._forward_sources(block)
+                is_sure = len(sources) > 1 and self.run.surely_follows(block)
+                self._arrivals[block] = (
+                    self._end(flow.parent[block]) if is_sure else self._join(block, sources)[0]
+                )
         return self._arrivals[label]
+
+    def _is_inner(self, label: str) -> bool:
+        """Whether it is one of this frame's own blocks, and not the first."""
+        first = self.loop.header if self.loop else self.function.entry
+        return label != first and self.run.flow.innermost[label] is self.loop
 
     def _join(self, label: str, sources: list[str]) -> tuple[Term, list[Term]]:
         """When one of these edges is taken, and what then tells each from the others."""
@@ -370,13 +393,13 @@ class Frame(State):
         rest = FALSE if form.is_exact else self._flag(f"{phi.name} is poison", phi)
         return form.at(self._start(phi), self.k, rest)
 
-    def definition(self, phi: Instruction, known: Container[Term], exact: bool) -> Term:
-        """What ties the variables of a phi in this frame to its incoming values, given that all of
-        `known` holds. Unless `exact`, a merge is only said to be one of them."""
+    def definition(self, phi: Instruction, residue: Callable[[Term], Term], exact: bool) -> Term:
+        """What ties the variables of a phi in this frame to its incoming values. `residue` gives the part
+        of a condition that is not known to hold. Unless `exact`, a merge is only said to be one of them."""
         value = self.value(str(phi.name))
         if self.loop is not None and phi.block == self.loop.header:
             # A closed form goes on past the last iteration, where the step need not agree with it.
-            is_carried = (self.k > 0) & all_of(conjuncts(self.is_reached, known))
+            is_carried = (self.k > 0) & residue(self.is_reached)
             start, carried = same(value, self._start(phi)), same(value, self._carried(phi))
             return implies(eq(self.k, 0), start) & implies(is_carried, carried)
         sources = self._forward_sources(phi.block)

@@ -13,6 +13,7 @@ from ..scev.width_cases import WidthCase
 from ..semantics.calls import has_last_iteration
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
+from ..solve.context import propagate
 from ..solve.ladder import NORMAL, QUICK, THOROUGH, Answer, Budget, Method, Solver
 from ..solve.session import Status
 from ..terms.evaluate import evaluate
@@ -22,6 +23,7 @@ from ..terms.term import (
     Role,
     Term,
     all_of,
+    conjuncts,
     const,
     eq,
     postorder,
@@ -38,15 +40,25 @@ from .premises import Premises, Scope
 
 SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
-LARGE_FORMULA, HUGE_FORMULA = 500, 1200
+LARGE_FORMULA, HUGE_FORMULA = 300, 1200
 FEW_ITERATIONS = 3
 MAX_OBSTACLES = 3
 MAX_UNROLLED_SIZE = 1500
-NEARBY = Scope()
+NEARBY = Scope(distance=0, reach=8)
+WIDER = Scope(distance=0, reach=100, max_facts=150)
+LATER_USES = Scope(hops=1, unfolds_phis=False, follows_tests=False, follows_definedness=True, any_guard=True)
 ONE_STEP = Scope(hops=1, induction=True, unfolds_phis=False)
 PHIS = Scope(hops=2, induction=True, exact_merges=False, follows_tests=False)
 INDUCTION = Scope(hops=2, induction=True)
-LOOK_AHEAD = Scope(hops=3, induction=True, follows_definedness=True, looks_ahead=True, max_facts=150)
+LOOK_AHEAD = Scope(
+    hops=3,
+    induction=True,
+    follows_definedness=True,
+    looks_ahead=True,
+    distance=40,
+    any_guard=True,
+    max_facts=150,
+)
 EVERYTHING = replace(LOOK_AHEAD, hops=5, max_facts=600, takes_all=True)
 
 
@@ -90,6 +102,10 @@ class Obligations:
         return sum((self.parameters[name] * c for name, c in width.parts), const(width.offset))
 
     @cached_property
+    def _widths(self) -> list[Width]:
+        return self.problem.function.widths()
+
+    @cached_property
     def is_small(self) -> bool:
         return len(self.problem.function.instructions()) <= SMALL_FUNCTION
 
@@ -125,7 +141,7 @@ class Obligations:
             for each in probe.expressions()
             for part in each.walk()
         ]
-        widths = [*self.problem.function.widths(), *[part.width for part in parts if part.width]]
+        widths = [*self._widths, *[part.width for part in parts if part.width]]
         return sum((pow2(self.run.root.width(width)) for width in dict.fromkeys(widths)), const(1))
 
     def formula(
@@ -140,8 +156,10 @@ class Obligations:
         return self._formulas[key]
 
     def _scopes(self, probe: Probe, shallow: bool) -> Iterator[Scope]:
-        yield NEARBY
+        yield from (NEARBY, WIDER)
         if not self.problem.assumptions and not self.parameters:
+            if probe.statement.op == "flags" and probe.statement.args[0].op != "rec":
+                yield LATER_USES
             yield from (ONE_STEP, PHIS)
         yield INDUCTION
         if shallow:
@@ -162,7 +180,9 @@ class Obligations:
         if count is not None and (
             self.is_small or count <= FEW_ITERATIONS or 0 < body * count <= MAX_UNROLLED_SIZE
         ):
-            yield replace(LOOK_AHEAD, unrolled=max(count, 1), max_facts=150 + 8 * count)
+            yield replace(
+                LOOK_AHEAD, unrolled=max(count, 1), max_facts=150 + 8 * count, max_variables=120 + 8 * count
+            )
 
     def decide(self, formula: Term, budget: Budget) -> Answer:
         answer, spent = self._answers.get(formula) or (None, None)
@@ -170,7 +190,7 @@ class Obligations:
             return answer
         nodes = postorder((self.solver.normal(formula),))
         if not self.is_small and len(nodes) > LARGE_FORMULA:
-            budget = QUICK if len(nodes) > HUGE_FORMULA else NORMAL if budget is THOROUGH else budget
+            budget = NORMAL if budget is THOROUGH and len(nodes) <= HUGE_FORMULA else QUICK
         if answer is None or spent is None or spent.linear_steps < budget.linear_steps:
             simpler = without_wrapped_products(nodes) if answer is None else None
             answer = None if simpler is None else self.solver.decide(simpler, QUICK)
@@ -202,17 +222,12 @@ class Obligations:
         method, is_local = Method.NORMALISE, True
         for probe in probes:
             goal = self.goal(probe, strong)
-            if self.solver.normal(goal) is FALSE:
+            if self._is_plainly_false(goal):
                 continue
             obstacles: list[Answer] = []
-            for scope in self._scopes(probe, shallow):
-                # Earlier failures that need poison are not excluded by looking for a strong one.
-                formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
-                # Looking ahead in a large function finds its proof at once, or not at all.
-                is_long_shot = scope.looks_ahead and not self.is_small and probe.statement.op != "count"
-                answer = self._obstacle(formula) or self.decide(formula, QUICK if is_long_shot else budget)
+            for scope, answer in self._answers_to(goal, probe, probes, budget, strong, shallow):
                 if answer.status is Status.UNSAT:
-                    method, is_local = max(method, answer.method), is_local and scope is NEARBY
+                    method, is_local = max(method, answer.method), is_local and scope in (NEARBY, WIDER)
                     break
                 obstacles += [answer] * (answer.status is Status.SAT)
             else:
@@ -220,6 +235,27 @@ class Obligations:
                 self._obstacles = [*obstacles[-2:], *kept][:MAX_OBSTACLES]
                 return Attempt(None, answer)
         return Attempt(method, is_local=is_local)
+
+    def _is_plainly_false(self, goal: Term) -> bool:
+        """The last part of a goal says what is wrong. Often that cannot be, and the rest need not be read."""
+        return self.solver.normal(all_of(reversed(propagate(conjuncts(goal))))) is FALSE
+
+    def _answers_to(
+        self, goal: Term, probe: Probe, probes: Sequence[Probe], budget: Budget, strong: bool, shallow: bool
+    ) -> Iterator[tuple[Scope, Answer]]:
+        """In a large function, the next scope is likelier to give a proof than more effort on this one."""
+        put_off: list[tuple[Scope, Term]] = []
+        for scope in self._scopes(probe, shallow):
+            # Earlier failures that need poison are not excluded by looking for a strong one.
+            formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
+            answer = self._obstacle(formula) or self.decide(formula, budget if self.is_small else QUICK)
+            yield scope, answer
+            # Looking ahead for anything but a count finds its proof at once, or not at all.
+            is_long_shot = scope.looks_ahead and probe.statement.op != "count"
+            if answer.status is Status.UNKNOWN and not self.is_small and not is_long_shot:
+                put_off.append((scope, formula))
+        for scope, formula in put_off:
+            yield scope, self.decide(formula, budget)
 
     def _obstacle(self, formula: Term) -> Answer | None:
         """An earlier model that this formula has too. At open widths the solver gives a better guess."""

@@ -6,6 +6,8 @@ sound. A good choice is only quicker.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from ..ir.flow import Loop
 from ..ir.function import Instruction
@@ -26,14 +28,20 @@ from ..terms.term import (
     variables,
 )
 from .crossings import crossings, periods_before
+from .facts import Fact, FactIndex, Facts, Kind, Passed, always, facts_of
 from .frames import Activation, Frame, same
-from .knowledge import Fact, FactIndex, Kind, Knowledge, facts_of, probe_facts
+from .knowledge import Knowledge, probe_facts
+
+# Looking ahead in a large function takes in only this many of the loops around the goal.
+NEAREST_LOOPS = 8
 
 
 @dataclass(frozen=True)
 class Scope:
     """How widely to look. Each of `hops` rounds takes the facts that share a variable with what is
-    already there; one last round takes those that add no variable."""
+    already there; one last round takes those that add no variable. A fact is left out if more than
+    `distance` tests stand between it and the goal, or unless `any_guard`, tests of other variables.
+    `reach` limits the facts about one variable to the nearest."""
 
     hops: int = 0
     induction: bool = False
@@ -44,25 +52,20 @@ class Scope:
     looks_ahead: bool = False
     periodic: bool = False
     unrolled: int = 0
+    reach: int = 24
+    distance: int = 8
+    any_guard: bool = False
     max_facts: int = 60
+    max_variables: int = 120
     takes_all: bool = False
 
 
-@dataclass(frozen=True)
-class _Source:
-    """Facts, to be used where `condition` holds. It implies everything in `known`."""
+class _Source(NamedTuple):
+    """Facts, to be used where `condition` holds. It implies the set of tests `known`."""
 
-    index: FactIndex
+    facts: Facts
     condition: Term
-    known: Sequence[set[Term]]
-
-
-class _Union:
-    def __init__(self, sets: Sequence[set[Term]]) -> None:
-        self._sets = sets
-
-    def __contains__(self, term: object) -> bool:
-        return any(term in each for each in self._sets)
+    known: int
 
 
 class Premises:
@@ -86,8 +89,9 @@ class Premises:
             hypothesis,
         )
         self._chain = frame.outwards()
-        known, tested = knowledge.implied_by(frame.passes(point))
-        self._here = _Source(tested, TRUE, [known])
+        self._tests, self._place = knowledge.tests, knowledge.run.place(point)
+        known = self._tests.of(frame.passes(point))
+        self._here = _Source(Passed(self._tests, known), TRUE, known)
         self._sources = [self._here]
         self._opened: set[Frame] = set()
         self._stays: dict[Frame, _Source] = {}
@@ -105,11 +109,12 @@ class Premises:
         self._note(goal)
         for hop in range(self._scope.hops + 1):
             before = len(self._chosen), len(self._sources)
-            may_grow = hop < self._scope.hops
+            has_room = self._scope.takes_all or not hop or len(self._relevant) < self._scope.max_variables
+            may_grow = has_room and hop < self._scope.hops
             if may_grow:
                 self._expand()
             self._gather(may_grow)
-            if before == (len(self._chosen), len(self._sources)):
+            if not may_grow or before == (len(self._chosen), len(self._sources)):
                 break
         return all_of([*self._axioms, *self._chosen])
 
@@ -127,8 +132,7 @@ class Premises:
         return next((self._stays[each] for each in frame.outwards() if each in self._stays), self._here)
 
     def _residue(self, guard: Term, source: _Source) -> Term:
-        known = source.known[0] if len(source.known) == 1 else _Union(source.known)
-        return source.condition & all_of(conjuncts(guard, known))
+        return source.condition & all_of(self._tests.terms(self._tests.of(guard) & ~source.known))
 
     def _open(self, frame: Frame) -> None:
         if frame in self._opened:
@@ -156,13 +160,11 @@ class Premises:
             return
         assert frame.activation is not None
         outer = self._context(frame.activation.parent)
-        known, tested = self._knowledge.implied_by(frame.takes_backedge)
-        reached = self._knowledge.implied_by(frame.is_reached)[0]
-        source = _Source(tested, self._residue(condition, outer), [known, *outer.known])
+        known = self._tests.of(frame.takes_backedge)
         # That the frame is reached follows from the condition, and would only add its bounds.
-        own = FactIndex(fact for fact in tested.facts if fact.statement not in reached)
-        self._stays[frame] = source
-        self._sources.append(_Source(own, source.condition, source.known))
+        own = Passed(self._tests, known & ~self._tests.of(frame.is_reached))
+        self._stays[frame] = _Source(own, self._residue(condition, outer), known | outer.known)
+        self._sources.append(self._stays[frame])
         if is_earlier:
             self._earlier.add(frame)
         self._opened.discard(frame)
@@ -176,7 +178,8 @@ class Premises:
             self._open(frame)
             if instruction is not None and self._should_unfold(frame, instruction):
                 self._defined.add((frame, instruction))
-                self._choose(frame.definition(instruction, self._here.known[0], scope.exact_merges))
+                residue = partial(self._residue, source=self._here)
+                self._choose(frame.definition(instruction, residue, scope.exact_merges))
             if scope.induction and frame.activation is not None and frame.k.op == "var":
                 self._step_back(frame)
         for frame in self._chain if scope.looks_ahead else ():
@@ -184,7 +187,7 @@ class Premises:
                 self._survey(frame.activation, frame)
         for frame in sorted(self._opened, key=lambda each: each.k.serial) if scope.looks_ahead else ():
             if frame in self._chain or (scope.takes_all and frame not in self._stays):
-                for loop in frame.loop.children if frame.loop else self._top_loops():
+                for loop in self._nearest_loops(frame.loop):
                     self._survey_if_relevant(frame.child(loop))
         for term in list(self._chosen):
             self._note(term)
@@ -198,8 +201,15 @@ class Premises:
         # A header's phi leads to the iteration before, and that to another without end.
         return frame.k.op == "var" or (scope.looks_ahead and frame in self._earlier)
 
-    def _top_loops(self) -> list[Loop]:
-        return [loop for loop in self._run.flow.loops.values() if loop.parent is None]
+    def _nearest_loops(self, parent: Loop | None) -> list[Loop]:
+        """The loops just inside the parent that come first around the goal, or that it has values of."""
+        flow = self._run.flow
+        loops = parent.children if parent else [loop for loop in flow.loops.values() if loop.parent is None]
+        if self._scope.takes_all or len(loops) <= NEAREST_LOOPS:
+            return list(loops)
+        nearest = sorted(loops, key=lambda loop: abs(flow.rank[loop.header] - self._place[0]))[:NEAREST_LOOPS]
+        used = {frame.loop for term in self._relevant for frame in self._run.origins[term].frame.outwards()}
+        return [loop for loop in loops if loop in nearest or loop in used]
 
     def _step_back(self, frame: Frame) -> None:
         assert frame.activation is not None
@@ -245,13 +255,12 @@ class Premises:
             self._axioms += [self._agree(frame, activation.at(k)) for k in numbers if k.op == "const"]
         self._open(last)
         self._step_back(last)
-        ending = [Fact(entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
-        ending += facts_of(entered & activation.endless, self._rest(last), Kind.CONTROL)
+        ending = [Fact(lambda: entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
+        ending += facts_of(lambda: entered & activation.endless, self._rest(last), Kind.CONTROL)
         if current is not None and current is not last and activation.loop not in self._run.flow.irreducible:
-            ending.append(
-                Fact(TRUE, implies(self._rest(current), activation.goes_past(current.k)), Kind.CONTROL)
-            )
-            ending += facts_of(activation.goes_past(current.k), self._rest(current), Kind.CONTROL)
+            goes_on = activation.goes_past(current.k)
+            ending.append(Fact(always, implies(self._rest(current), goes_on), Kind.CONTROL))
+            ending += facts_of(lambda: goes_on, self._rest(current), Kind.CONTROL)
             self._open(activation.at(current.k + 1))
         self._sources.append(_Source(FactIndex(ending), context.condition, context.known))
         self._note(last.k)
@@ -275,33 +284,44 @@ class Premises:
         return all_of(conjuncts(frame.takes_backedge, (frame.is_reached,)))
 
     def _gather(self, may_grow: bool) -> None:
-        scope, relevant = self._scope, self._relevant
+        scope, relevant = self._scope, self._relevant.keys()
         keys: list[Term | None] = [None, *relevant]
         found: list[Term] = []
         for source in self._sources:
-            by_variable = source.index.by_variable
-            everything = scope.takes_all and may_grow
-            for fact in (
-                source.index.facts if everything else [f for key in keys for f in by_variable.get(key, ())]
-            ):
-                if (source.condition, fact.statement) in self._taken or len(self._chosen) >= scope.max_facts:
-                    continue
+            if scope.takes_all and may_grow:
+                facts = source.facts.all()
+            else:
+                facts = [fact for key in keys for fact in source.facts.about(key, self._place, scope.reach)]
+            for fact in facts:
+                if len(self._chosen) >= scope.max_facts:
+                    break
                 grows = may_grow and (
                     scope.follows_tests if fact.kind is Kind.CONTROL else scope.follows_definedness
                 )
-                if not grows and not all(term in relevant for term in variables(fact.statement)):
+                if not (grows or relevant >= variables(fact.statement)):
                     continue
-                guard = self._residue(fact.guard, source)
-                if guard is source.condition:
-                    self._taken.add((guard, fact.statement))
-                elif not scope.looks_ahead and not self._is_plain(guard):
-                    continue
-                formula = implies(guard, fact.statement)
-                if formula not in self._chosen:
-                    self._choose(formula)
+                formula = self._guarded(fact, source)
+                if formula is not TRUE and formula not in self._chosen:
+                    self._chosen[formula] = None
                     found.append(formula)
         for formula in found:
             self._note(formula)
+
+    def _guarded(self, fact: Fact, source: _Source) -> Term:
+        """The fact with what is left of its guard, or `TRUE` if it is not worth having."""
+        scope, key = self._scope, (source.condition, fact.statement)
+        if key in self._taken:
+            return TRUE
+        missing = self._tests.of(fact.guard()) & ~source.known
+        if not missing:
+            self._taken.add(key)
+            return implies(*key)
+        if not scope.takes_all and missing.bit_count() > scope.distance:
+            return TRUE
+        tests = self._tests.terms(missing)
+        if not scope.any_guard and not all(map(self._is_plain, (source.condition, *tests))):
+            return TRUE
+        return implies(source.condition & all_of(tests), fact.statement)
 
     def _is_plain(self, guard: Term) -> bool:
         """Whether a guard could follow from what is already there."""

@@ -39,7 +39,7 @@ CONDITIONS = frozenset(
 class Expr:
     """An immutable tree. `token` says where it was written, and is no part of its identity."""
 
-    __slots__ = ("_hash", "args", "data", "flags", "op", "token", "width")
+    __slots__ = ("_bare", "_hash", "_parts", "args", "data", "flags", "op", "token", "width")
 
     def __init__(
         self,
@@ -50,15 +50,15 @@ class Expr:
         flags: frozenset[str] = NO_FLAGS,
         token: Any = None,
     ) -> None:
-        self.op, self.args, self.data, self.width, self.flags, self.token = (
-            op,
-            args,
-            data,
-            width,
-            flags,
-            token,
-        )
+        self.op, self.args, self.data = op, args, data
+        self.width, self.flags, self.token = width, flags, token
         self._hash = hash((op, args, data, width, flags))
+        self._parts: tuple[Expr, ...] | None = None
+        self._bare: Expr | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A string's hash differs between processes.
+        return Expr, (self.op, self.args, self.data, self.width, self.flags, self.token)
 
     def __hash__(self) -> int:
         return self._hash
@@ -88,29 +88,34 @@ class Expr:
 
     def walk(self) -> list["Expr"]:
         """Each distinct subexpression, operands before what uses them."""
-        seen: dict[Expr, None] = {}
-
-        def visit(expr: Expr) -> None:
-            if expr not in seen:
-                for arg in expr.args:
-                    visit(arg)
-                seen[expr] = None
-
-        visit(self)
-        return list(seen)
+        if not self.args:
+            return [self]
+        if self._parts is None:
+            seen: dict[Expr, None] = {}
+            _visit(self.args, seen)
+            self._parts = tuple(seen)
+        return [*self._parts, self]
 
     def without_flags(self) -> "Expr":
         """The same value with no flags. A condition that is about flags keeps them."""
         if not self.args or self.op == "flags":
             return self
-        args = tuple([arg.without_flags() for arg in self.args])
-        if not self.flags and args == self.args:
-            return self
-        return Expr(self.op, args, self.data, self.width, NO_FLAGS, self.token)
+        if self._bare is None:
+            args = tuple([arg.without_flags() for arg in self.args])
+            is_bare = not self.flags and args == self.args
+            self._bare = self if is_bare else Expr(self.op, args, self.data, self.width, NO_FLAGS, self.token)
+        return self._bare
 
     def own_flags(self) -> "Expr":
         """The condition that this node's flags hold, saying nothing of its operands' flags."""
         return Expr("flags", (self.without_flags().with_flags(self.flags),), token=self.token)
+
+
+def _visit(exprs: tuple[Expr, ...], seen: dict[Expr, None]) -> None:
+    for expr in exprs:
+        if expr not in seen:
+            _visit(expr.args, seen)
+            seen[expr] = None
 
 
 def conjunction(parts: list[Expr]) -> Expr:
