@@ -24,6 +24,7 @@ from ..scev.width_cases import WidthCase
 from ..solve.ladder import Solver
 from ..source import InputError, split_lines
 from .changes import Change, changes_of
+from .evidence import evidence_of
 from .options import Options
 
 _KEEPS = " keeps its meaning"
@@ -83,6 +84,18 @@ def decide_change(
         each.width for each in before.function.instructions() if each.op == "phi" and not each.is_pointer
     ]
     result = result_of(change, pipeline, decision, time.monotonic() - start)
+    if (
+        keeps_evidence
+        and refinement.proof
+        and decision.verdict is Verdict.PROVED
+        and decision.method != "exhaustive"
+    ):
+        settings = [
+            each.setting for each in refinement.proof.rounds if isinstance(each.setting, RecordingSetting)
+        ]
+        result = replace(
+            result, evidence=evidence_of([each for one in settings for each in one.proofs], result)
+        )
     return replace(result, widths=sorted({width for width in widths if isinstance(width, int)}))
 
 
