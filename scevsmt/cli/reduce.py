@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ..jobs.options import Options
+from ..llvm.printers import PRINTERS, printer_of
 from ..report.reduction import render_reduction
 from ..results import KINDS
 from ..search.reduce import DEFAULT_SECONDS, reduce
@@ -28,6 +29,7 @@ from .common import save_if_asked
     metavar="KIND",
     help="The kind of claim, such as exact-count or flag. By default, the first that is refuted.",
 )
+@click.option("--printer", type=click.Choice(list(PRINTERS)), help="The printer that makes the claim.")
 @function_filter
 @opt_arg_option
 @click.option("--before", metavar="PIPELINE", help="Run these passes first, once.")
@@ -58,12 +60,15 @@ def command(
     opt_args: tuple[str, ...],
     before: str | None,
     pipeline: str | None,
+    printer: str | None,
     seconds: float,
     folder: Path | None,
     timeout: float,
     output: Output,
 ) -> None:
     """Shrink a function while a claim about it stays refuted."""
+    if printer is not None and (pipeline is not None or (kind and printer_of(kind).name != printer)):
+        raise click.UsageError(f"--printer {printer} makes no {kind or 'refinement'} claims.")
     if kind is not None and (kind == "refinement") != (pipeline is not None):
         raise click.UsageError("--kind refinement goes with --pass, and no other kind does.")
     options = Options(only, timeout)
@@ -74,6 +79,7 @@ def command(
         opt_args=opt_args,
         before=before,
         pipeline=pipeline,
+        printer=printer,
         seconds=seconds,
         options=options,
     )

@@ -13,6 +13,7 @@ from ..solve.ladder import Solver
 from ..terms.operations import choose
 from ..terms.term import FALSE, TRUE
 from .accelerate import Accelerator
+from .bounds import BOUNDS, broken_bound
 from .machine import Ending, Failure, Machine, run
 from .program import Program
 from .trace import Moment, Tracer, reads_signed, spell
@@ -94,6 +95,10 @@ class _Account:
                 else spell(moment.value(statement.data))
             )
             return self._spell(statement.args[0]), actual, self._why(statement)
+        if probe.test == "holds" and (bound := broken_bound(statement, moment)):
+            address, limit = bound.args
+            claimed = f"{show(address)} is {BOUNDS[bound.data]} {self._spell(limit)}"
+            return claimed, self._spell(address), self._why(bound)
         return self._condition(statement)
 
     def _condition(self, condition: Expr) -> tuple[str, str, str]:

@@ -12,7 +12,8 @@ from ..interpret.accelerate import Accelerator
 from ..interpret.machine import run
 from ..interpret.replay import REPLAY_FUEL
 from ..ir.module import NAME, Module
-from ..llvm.opt import SCEV_PRINTER
+from ..llvm.opt import Opt
+from ..llvm.printers import printer_of
 from ..prove.setting import Setting
 from ..results import Counterexample, Report, Result, Verdict
 from ..rules.outline import outline
@@ -121,7 +122,8 @@ def _opt_command(result: Result, report: Report, function: str, name: str) -> li
     program, *arguments = report.opt_command or ["opt"]
     is_unreadable = is_too_new(function, report)
     file = Path(result.file).name if is_unreadable else name
-    command = shlex.join([Path(program).name, f"-passes={SCEV_PRINTER}", *arguments, "-disable-output", file])
+    passes = printer_of(result.kind).passes(Opt(program, report.versions.get("llvm", "")).release)
+    command = shlex.join([Path(program).name, f"-passes={passes}", *arguments, "-disable-output", file])
     remarks = [
         "(The original file, since this one has newer syntax than that release reads.)"
     ] * is_unreadable
