@@ -5,7 +5,9 @@ Both are computed as the program runs. The interpreter only says at which moment
 
 from dataclasses import dataclass
 
+from ..interpret.bounds import broken_bound
 from ..interpret.machine import Ending, Failure, Machine
+from ..interpret.trace import Moment
 from ..ir.module import Module
 from ..scev.expr import Expr
 from ..scev.printing import show
@@ -44,7 +46,7 @@ def _without_wrapping(expr: Expr, flag: str) -> _Comparison:
     return _Comparison(exact, Expr(cast, (expr.without_flags(),), width=width), flag == "nsw")
 
 
-def _comparison(failure: Failure, claimed: str) -> _Comparison:
+def _comparison(machine: Machine, failure: Failure, claimed: str) -> _Comparison:
     statement, test = failure.probe.statement, failure.probe.test
     match test:
         case "bound" | "count":
@@ -61,6 +63,8 @@ def _comparison(failure: Failure, claimed: str) -> _Comparison:
             return _Comparison(f"in {span}", statement.args[0], "-" in span)
         case "flags":
             return _without_wrapping(statement.args[0], claimed.strip("<>"))
+        case "holds" if bound := broken_bound(statement, Moment(machine, failure.snapshot)):
+            return _Comparison(bound.args[1], bound.args[0])
         case "subsets":
             raise CannotShow("the whole does not wrap; only some order or bracketing of its operands does")
     raise CannotShow("the instruction is not on every path to the exit, so it cannot be read there")
@@ -83,7 +87,7 @@ class Harness:
         self._editor = Editor(module, self._function)
         self._emitter = Emitter(self._editor, Scopes(self._function))
         self._stage = Stage(self._editor, machine)
-        self._compared = _comparison(self._failure, claimed)
+        self._compared = _comparison(machine, self._failure, claimed)
         sides = [side for side in (self._compared.claimed, self._compared.real) if isinstance(side, Expr)]
         self._width = max(64, *map(bits, sides))
         self._support = self._observe()
