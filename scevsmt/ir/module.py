@@ -60,7 +60,8 @@ class Module:
             elif text.startswith(("define", "declare")):
                 name = _FUNCTION_NAME.search(text)
                 if name is None:
-                    raise line.error("expected a function's name and parameters, such as `@f(i8 %n)`")
+                    # A header may span lines in a user's own text, which is only searched for places.
+                    continue
                 self.entities[name[1]] = line
                 if text.startswith("define"):
                     body = self.bodies[name[1]] = []

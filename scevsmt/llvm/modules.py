@@ -92,6 +92,11 @@ def with_layout(text: str, layout: str | None) -> str:
     return _LAYOUT.sub(lambda _: line, text) if _LAYOUT.search(text) else line + text
 
 
+def with_triple(text: str, triple: str | None) -> str:
+    """LLVM wants it before any other entity. It shares the first line, so that the others keep their numbers."""
+    return text if triple is None else f'target triple = "{triple}" {_TRIPLE.sub("", text)}'
+
+
 def inferred_layout(text: str) -> str | None:
     """The layout that `opt` gives a module with a triple and no layout of its own, from release 18."""
     import llvmlite.binding as llvm

@@ -24,6 +24,9 @@ _CALLEE = re.compile(
 def read_define(lines: list[Line]) -> Function:
     """The first function that the lines define."""
     module = Module(lines)
+    if not module.bodies:
+        header = next(line for line in lines if line.text.lstrip().startswith("define"))
+        raise header.error("expected a function's name and parameters, such as `@f(i8 %n)`")
     return read_function(module, next(iter(module.bodies)))
 
 
