@@ -110,11 +110,12 @@ def test_operator_is_the_instruction(spelling):
         ("%a + SMIN", [(a + 4) % SIZE for a in NUMBERS]),
         ("%a + N", [(a + 3) % SIZE for a in NUMBERS]),
         ("(trunc iN %a to i1) + N", [1, 0] * 4),
+        ("(zext iN %a to i8) + N", [a + 3 for a in NUMBERS]),
         ("(zext iN %a to i8)", list(NUMBERS)),
         ("(sext iN %a to i8)", [0, 1, 2, 3, 252, 253, 254, 255]),
         (" + ".join(["%a"] * 131), [131 * a % SIZE for a in NUMBERS]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_function_of_one_value(text, expected):
     assert list(map(evaluator(text), VALUES)) == [*expected, POISON]
@@ -167,6 +168,7 @@ CONDITIONS = {
     "samesign(%a, %b)": lambda a, b: (a < 4) == (b < 4),
     "%a divides %b": lambda a, b: any(a * factor == b for factor in NUMBERS),
     "%a in [%b,3)": lambda a, b: (a - b) % SIZE < (3 - b) % SIZE,
+    "%a + %b in empty-set": lambda a, b: False,
     "%a <s %b": lambda a, b: view(a, True) < view(b, True),
     "%a >=u %b": lambda a, b: a >= b,
     "(%a - %b)<nuw>": lambda a, b: a >= b,
@@ -237,7 +239,9 @@ def test_flag_of_a_recurrence_covers_its_run_or_the_iterations_asked_for(flag):
 @pytest.mark.parametrize(("flag", "degree"), list(product(("nuw", "nsw", "nw"), (2, 3))))
 def test_flag_of_a_higher_recurrence_first_fails_where_an_addition_does(flag, degree):
     expr = read("{%a" + ",+,%b" * degree + f"}}<{flag}><%L>")[1].args[0]
-    for operands in product((0, 1, 3, 4, 7), repeat=degree + 1):
+    # The start plays no part in `nw`, which leaves time for every step.
+    choices = [[0], *[NUMBERS] * degree] if flag == "nw" else [(0, 1, 3, 4, 7)] * (degree + 1)
+    for operands in product(*choices):
         for k, expected in zip(range(10), keeps(flag, operands)):
             found = flags_hold(expr, list(map(const, operands)), const(WIDTH), const(k))
             if found.undecided is TRUE:

@@ -309,3 +309,55 @@ def test_alignment_of_a_global(definition, alignment):
 def test_global_may_be_at_zero_outside_the_default_address_space(space, verdict):
     code = f"%r = ptrtoint ptr {space} @g to i64"
     assert verdicts(function("", code) + f"\n@g = {space} global i32 0", "%r != 0") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("code", "claim"),
+    [
+        ("%r = call i8 @llvm.expect.i8(i8 %x, i8 1)", "%r == %x"),
+        ("%r = call i8 @llvm.loop.decrement.reg.i8(i8 %x, i8 3)", "%r == %x - 3"),
+        ("%r = call ptr @llvm.ptrmask.p0.i8(ptr %p, i8 %x)", "%r == %p & %x"),
+        ("%r = call i8 @same(i8 0, i8 returned %x) willreturn nounwind", "%r == %x"),
+        ("%r = freeze i8 %x", "%r == %x"),
+        ("%r = getelementptr <vscale x 2 x i16>, ptr %p, i8 %x", "%r == %p + 4 * vscale * %x"),
+        ("%r = getelementptr nuw i8, ptr %p, i8 1", "poison(%r) iff %p == 255"),
+        ("%r = getelementptr nusw i8, ptr %p, i8 -1", "poison(%r) iff %p == 0"),
+        ("%r = getelementptr inbounds i8, ptr %p, i8 0", "not poison(%r)"),
+        ("%r = call i2 @llvm.vscale.i2()", "poison(%r) iff i8 4 <=u vscale"),
+    ],
+)
+def test_value_that_the_folder_cannot_give(code, claim):
+    body = function("i8 noundef %x, ptr noundef %p", code, "vscale_range(1,8)", "p:8:8")
+    assert verdicts(body, claim, "%r == poison") == ["proved", "poison-only"]
+
+
+def test_field_of_an_ordinary_aggregate_is_not_known():
+    code = "%pair = call {i8, i1} @pair(i8 1, i8 2)\n%r = extractvalue {i8, i1} %pair, 0"
+    assert verdicts(function("", code), "%r == 3") in (["unknown"], ["unsupported"])
+
+
+@pytest.mark.parametrize(
+    "code", ['call void @llvm.assume(i1 true) [ "noundef"(i8 %x) ]', GUARD.format("true, i8 %x")]
+)
+def test_only_the_first_operand_is_the_condition(code):
+    assert verdicts(function("i8 noundef %x", f"{code}\n%r = add i8 %x, 0"), "%r != 0") == ["refuted"]
+
+
+def test_switch_on_poison_and_on_each_case():
+    code = "switch i8 %x, label %other [ i8 1, label %one i8 2, label %few i8 3, label %few ]\n"
+    body = function("i8 %x", code + "one:\nret void\nfew:\nret void\nother:")
+    true = ["not poison(%x)", "at %one: %x == 1", "at %few: %x in [2,4)", "at %other: %x in [4,1)"]
+    false = ["at %few: %x == 2", "at %few: %x == 3", "at %other: %x != 0"]
+    assert verdicts(body, *true, *false) == ["proved"] * 4 + ["refuted"] * 3
+
+
+def test_indirect_branch_may_take_any_of_its_labels():
+    labels = ["a", "b", "c"]
+    code = f"indirectbr ptr %p, [{', '.join(f'label %{each}' for each in labels)}]\n"
+    body = function("ptr %p, i8 %x", code + "a:\nret void\nb:\nret void\nc:")
+    assert "proved" not in verdicts(body, *[f"at %{each}: %x == 0" for each in labels])
+
+
+def test_exit_test_with_no_value_is_undefined_behaviour():
+    body = "forall %x : i3\nloop %L\nexit %done when (4 /u %x) != 1"
+    assert verdicts(body, "%x != 0", "%x != 1", "%x != 3") == ["proved", "refuted", "refuted"]
