@@ -111,6 +111,13 @@ FORMULAS = {
     "inverse": lambda v, x, y, k: eq(v.wrap(x * y), 1) & (v.wrap(x * y * k + x) >= v.wrap(x * x * y)),
     "odd-factor": lambda v, x, y, k: eq(x % 2, 1) & eq(v.wrap(x * y * 3), 0) & (v.wrap(y + k) >= y),
     "scaled-residue": lambda v, x, y, k: eq(v.wrap(x * 2 + y * 2), 0) & ((x + y) % pow2(v.w - 1) <= k),
+    "scaled-signed-residue": lambda v, x, y, k: (
+        eq(x * 2 % pow2(v.w + 1), y * 2) & (v.signed(x + k) <= 0) & ((x * 2 + k) % pow2(v.w + 1) >= k)
+    ),
+    "scaled-by-a-third": lambda v, x, y, k: eq((y * 6 - x * 2) % 8, 0) & ((y + k) % 4 >= 1),
+    "not-odd": lambda v, x, y, k: (x % 4 >= 1) & eq(v.wrap(x * y), 0) & (v.wrap(y + k) >= 1),
+    "three-values": lambda v, x, y, k: (x % 3) * y >= k,
+    "signed-sum-is-zero": lambda v, x, y, k: eq(v.signed(x) + v.signed(y), 0) & (pow2(k) >= x),
     "odd-scale": lambda v, x, y, k: eq(v.wrap(x * 3), y) & (v.wrap(x + k) <= v.signed(x + k) + y),
     "cut": lambda v, x, y, k: x % 2 + v.wrap(x + y) // 2 + v.signed(y) // 2 >= v.both(x, y) % 2 + k,
     "cut-by-variable": lambda v, x, y, k: (y >= 1) & (x % y >= x // y),
@@ -203,10 +210,11 @@ def test_a_lower_bound_at_a_concrete_width_keeps_every_model(limit):
         assert any(list(share_out([{x: value} for value in range(bound, limit)], cases)))
 
 
-def test_a_variable_in_an_exponent_may_be_negative():
-    below_one = variable("below one", const(2), low=None)
-    case = Case(DigitNormaliser(THOROUGH.case_work), variable("x") % pow2(const(1) - below_one) >= 1)
-    assert exponents.zero_or_more(case, below_one) == []
+@pytest.mark.parametrize("low", [-1, None])
+def test_a_variable_in_an_exponent_may_be_negative(low):
+    small = variable("small", const(2), low)
+    case = Case(DigitNormaliser(THOROUGH.case_work), variable("x") % pow2(const(1) - small) >= 1)
+    assert exponents.zero_or_more(case, small) == []
 
 
 def test_a_signed_residue_is_not_split_at_a_half_that_is_only_named():

@@ -57,18 +57,21 @@ class Operands:
         self.words += [self.size - 1 - x, (-x) % self.size, (-y - 1) % self.size, (x * 4) % self.size]
         self.words += [apply(op, x, y, self.size) for op in ("bitand", "bitor", "bitxor")]
         self.words += [] if is_symbolic else [*map(const, (2, 5, 6)), bit * 4]
+        size, half = self.size, self.half
         self.values = [
             *self.words,
             *map(const, (-4, -1, 2, 3, 8)),
-            *[a, a - 4, a * 2, a * 6 + 3, d, -d, k, k + 2, k * k, a * d, a * a, x * y, x + y, x - y, x + 1, -x - 1],
-            *[signed_x, signed_y, signed_x * 2, signed_x - signed_y, self.size, self.size - 2, self.size + 1, -self.half],
-            *[self.half * bit + low, self.size * a + x, d * k + x % d, low - self.half, x - self.size, x * 2 + bit],
-            *[x // d, a // 2, x // a, a // y, x % y, a % y, x % a, a % 3, (x + y) % self.size, (x * 2) % 8],
-            *[maximum(x, y) - y, maximum(x, y), minimum(x, const(1)), minimum(a, d), maximum(signed_x, signed_y)],
-            *[ite(x <= y, const(3), const(-2)), ite(a >= 1, x, -y), ite(a >= 0, bit, const(1)), minimum(bit, y)],
+            *[a, a - 4, a * 2, a * 6 + 3, d, -d, k, k + 2, k * k, a * d, a * a],
+            *[x * y, x + y, x - y, x + 1, -x - 1, size, size - 2, size + 1, -half],
+            *[signed_x, signed_y, signed_x * 2, signed_x - signed_y],
+            *[half * bit + low, size * a + x, d * k + x % d, low - half, x - size, x * 2 + bit],
+            *[x // d, a // 2, x // a, a // y, x % y, a % y, x % a, a % 3, (x + y) % size, (x * 2) % 8],
+            *[maximum(x, y) - y, maximum(x, y), maximum(signed_x, signed_y)],
+            *[minimum(x, const(1)), minimum(a, d), minimum(bit, y)],
+            *[ite(x <= y, const(3), const(-2)), ite(a >= 1, x, -y), ite(a >= 0, bit, const(1))],
             *[pow2(k), pow2(a), pow2(d) * 2, pow2(k) * a, pow2(bit), pow2(k) - 1, pow2(k) - pow2(d)],
             *[apply("ctz", a), apply("log2", x), choose(a, 2), choose(k, 2), choose(k - 1, 3)],
-        ]  # fmt: skip
+        ]
         self.points = [self._point(Random(seed), is_symbolic) for seed in range(POINTS)]
 
     @staticmethod
