@@ -110,6 +110,10 @@ RIGHT = {
         edited(COUNT, "%d) {", "%d) mustprogress {", "br i1 %stay", "br i1 false", "ret i32 %i", "ret i32 0"),
     ),
     "poison that becomes a value": (edited(COUNT, "ret i32 %i", "ret i32 poison"), COUNT),
+    "a changed operand beside undef": (
+        edited(FILL, "store i32 %i", "%sum = add i32 undef, %i\n  store i32 %sum"),
+        edited(WIDENED, "store i32 %narrow", "%sum = add i32 undef, %narrow\n  store i32 %sum"),
+    ),
     "a division that cannot trap": (
         COUNT,
         edited(

@@ -12,7 +12,7 @@ from ..interpret.accelerate import Accelerator
 from ..interpret.machine import run
 from ..interpret.replay import REPLAY_FUEL
 from ..ir.module import NAME, Module
-from ..llvm.opt import Opt
+from ..llvm.opt import SCEV_PRINTER, Opt
 from ..llvm.printers import printer_of
 from ..prove.setting import Setting
 from ..results import Counterexample, Report, Result, Verdict

@@ -207,7 +207,8 @@ class Product:
         if not (is_same and old.flags < new.flags):
             self.lossy.add(name)
         is_no_stricter = is_alike and new.flags <= old.flags and new.op != "call"
-        if is_no_stricter and _is_compared_by_parts(old, copy):
+        has_undef = any(each.value in self._before.from_undef for each in old.operands)
+        if is_no_stricter and _is_compared_by_parts(old, copy, has_undef):
             for one, other in zip(old.operands, copy.operands):
                 self._need(one, other, self._place(new), new, name)
         elif not (is_no_stricter and is_same):
@@ -244,8 +245,11 @@ def _operation(instruction: Instruction) -> tuple[object, ...]:
     return instruction.op, instruction.detail, instruction.promises, instruction.operand_promises
 
 
-def _is_compared_by_parts(old: Instruction, new: Instruction) -> bool:
-    """A pointer is, since that also keeps its object and what is in its bounds. An index may be widened."""
+def _is_compared_by_parts(old: Instruction, new: Instruction, has_undef: bool) -> bool:
+    """A pointer is, since that also keeps its object and what is in its bounds. An index may be widened.
+    So is a use of `undef`, for which no ghost can stand."""
     widths = [(one.width, other.width) for one, other in zip(old.operands, new.operands)]
+    if has_undef and all(one == other for one, other in widths):
+        return True
     is_uncut = all(one == other or max(bits(one), bits(other)) <= bits(new.width) for one, other in widths)
     return new.is_pointer and new.op in ("getelementptr", "select") and is_uncut

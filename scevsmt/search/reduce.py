@@ -17,7 +17,7 @@ from ..jobs.workers import GRACE_SECONDS, run_task, unit_of_work
 from ..llvm.modules import module_of, read_source
 from ..llvm.opt import Opt, find_opt
 from ..llvm.passes import Pipeline, triple_line
-from ..llvm.printers import printer_named, printer_of
+from ..llvm.printers import Printer, printer_named, printer_of
 from ..results import KINDS, Report, Verdict
 from ..source import InputError
 from . import reduce_edits as edits
@@ -142,9 +142,23 @@ def reduce_text(
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
     if kind is not None and (kind == "refinement") != (pipeline is not None):
         raise ValueError("the kind `refinement` goes with a pipeline, and no other kind does")
-<<<<<<< ours
+    source_of_claims = printer_of(kind) if printer is None else printer_named(printer)
+    if printer is not None and (pipeline is not None or (kind and printer_of(kind) is not source_of_claims)):
+        raise ValueError(f"the printer {printer} makes no {kind or 'refinement'} claims")
     options = replace(options or Options(), progress=None)
-    work = partial(_reduce, source, file, find_opt(opt), kind, opt_args, before, pipeline, seconds, options)
+    work = partial(
+        _reduce,
+        source,
+        file,
+        find_opt(opt),
+        kind,
+        opt_args,
+        before,
+        pipeline,
+        source_of_claims,
+        seconds,
+        options,
+    )
     # The last attempt and the closing audit may each run on past `seconds`.
     return run_task(work, file, seconds + 10 * options.timeout + GRACE_SECONDS, patience=10)
 
@@ -157,22 +171,17 @@ def _reduce(
     opt_args: Sequence[str],
     before: str | None,
     pipeline: str | None,
+    printer: Printer,
     seconds: float,
     options: Options,
 ) -> Reduction:
     deadline = time.monotonic() + seconds
     limit = min(seconds, options.timeout * (1 + len(source) // BYTES_FOR_A_TIMEOUT))
-=======
-    source_of_claims = printer_of(kind) if printer is None else printer_named(printer)
-    if printer is not None and (pipeline is not None or (kind and printer_of(kind) is not source_of_claims)):
-        raise ValueError(f"the printer {printer} makes no {kind or 'refinement'} claims")
-    program = find_opt(opt)
->>>>>>> theirs
     # The drafts keep this `opt`'s own spelling, since an old release cannot read ours.
     text = program.run(source, before or "verify", opt_args, limit, file).module
     module = module_of(text, file)
     oracle = (
-        Oracle(program, opt_args, options.timeout, file, [kind] if kind else KINDS, source_of_claims)
+        Oracle(program, opt_args, options.timeout, file, [kind] if kind else KINDS, printer)
         if pipeline is None
         else PassOracle(Pipeline(program, pipeline, opt_args), triple_line(text), options.timeout, file)
     )
