@@ -116,7 +116,7 @@ FORMULAS = {
     ),
     "scaled-by-a-third": lambda v, x, y, k: eq((y * 6 - x * 2) % 8, 0) & ((y + k) % 4 >= 1),
     "not-odd": lambda v, x, y, k: (x % 4 >= 1) & eq(v.wrap(x * y), 0) & (v.wrap(y + k) >= 1),
-    "three-values": lambda v, x, y, k: (x % 3) * y >= k,
+    "three-values": lambda v, x, y, k: (x % 3) * y >= k * (y % 2),
     "signed-sum-is-zero": lambda v, x, y, k: eq(v.signed(x) + v.signed(y), 0) & (pow2(k) >= x),
     "odd-scale": lambda v, x, y, k: eq(v.wrap(x * 3), y) & (v.wrap(x + k) <= v.signed(x + k) + y),
     "cut": lambda v, x, y, k: x % 2 + v.wrap(x + y) // 2 + v.signed(y) // 2 >= v.both(x, y) % 2 + k,
