@@ -55,6 +55,7 @@ def checked_runs(lines: list[Line], printer: str = "scalar-evolution") -> list[C
 
 def _run(command: str, printing: re.Pattern[str]) -> CheckedRun:
     opt, _, check = command.partition("FileCheck")
+    opt = re.sub(r"(?<=\s)(--?(?:passes|mtriple|data-layout))\s+", r"\1=", opt)
     try:
         words = shlex.split(opt)
     except ValueError:

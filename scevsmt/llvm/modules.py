@@ -93,8 +93,11 @@ def with_layout(text: str, layout: str | None) -> str:
 
 
 def with_triple(text: str, triple: str | None) -> str:
-    """LLVM wants it before any other entity. It shares the first line, so that the others keep their numbers."""
-    return text if triple is None else f'target triple = "{triple}" {_TRIPLE.sub("", text)}'
+    """LLVM wants it before any other entity. It shares a line with a comment, so lines keep their numbers."""
+    if triple is None:
+        return text
+    separator = " " if text.startswith(";") else "\n"
+    return f'target triple = "{triple}"{separator}{_TRIPLE.sub("", text)}'
 
 
 def inferred_layout(text: str) -> str | None:
