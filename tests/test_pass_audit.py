@@ -38,6 +38,42 @@ define i32 @inlined() {
   ret i32 %v
 }
 """
+RIGHTLY_OPTIMISED = {
+    "an offset from one alloca to another": """
+        target datalayout = "p:8:8"
+        define i8 @f(i5 %i, i1 %c) {
+          %own = alloca i8
+          %one = alloca i8
+          %other = alloca i8
+          %base = select i1 %c, ptr %one, ptr %other
+          %stray = getelementptr i8, ptr %base, i5 %i
+          store i8 1, ptr %own
+          store i8 2, ptr %stray
+          %v = load i8, ptr %own
+          ret i8 %v
+        }
+    """,
+    "a call that only writes to a dead alloca": """
+        declare void @fill(ptr captures(none)) willreturn nounwind memory(argmem: write)
+        define void @f() {
+          %own = alloca i8
+          call void @fill(ptr %own)
+          ret void
+        }
+    """,
+    "recursion that becomes a loop": """
+        define i8 @f(i8 %x) {
+          %done = icmp eq i8 %x, 0
+          br i1 %done, label %end, label %more
+        end:
+          ret i8 0
+        more:
+          %less = sub i8 %x, 1
+          %r = call i8 @f(i8 %less)
+          ret i8 %r
+        }
+    """,
+}
 STORING = """
 @total = global i32 0
 declare i32 @next(i32, ptr)
@@ -145,6 +181,14 @@ def test_what_opt_knows_beyond_the_function_is_never_refuted(llvm_tool, tmp_path
     assert {each.unit: each.verdict for each in report.results} == dict.fromkeys(
         ("distinct", "library", "inlined"), "unknown"
     )
+
+
+@pytest.mark.parametrize("name", RIGHTLY_OPTIMISED)
+def test_a_run_that_llvm_may_rule_out_is_no_witness(name, llvm_tool, tmp_path):
+    (tmp_path / "in.ll").write_text(RIGHTLY_OPTIMISED[name])
+    passes = "gvn,dse,instcombine<no-verify-fixpoint>,tailcallelim"
+    (result,) = audited(tmp_path / "in.ll", llvm_tool("opt", 22), passes).results
+    assert result.verdict in ("unknown", "unsupported")
 
 
 def test_a_pass_that_adds_aliasing_metadata_is_not_proved(llvm_tool, tmp_path):

@@ -20,7 +20,8 @@ from ..terms.bits import to_bit, wrap
 from ..terms.evaluate import evaluate
 from ..terms.term import FALSE, TRUE, ZERO, Role, Term, all_of, any_of, const, eq, ite, truth, variable
 from .machine import Activation, Machine
-from .program import is_beyond_interpreter, object_of
+from .program import is_beyond_interpreter
+from .reach import object_of
 
 MAX_DEGREE = 3
 MIN_SKIP = 16

@@ -7,6 +7,7 @@ from ..ir.function import Function
 from ..results import Witness
 from ..semantics.calls import intrinsic_of
 from .machine import Activation, Ending, Machine, Observer, Skipper
+from .memory import Unmodelled
 from .observed import Differs, Follower, Recorder
 from .program import Program, is_observable
 from .trace import Moment, spell
@@ -83,6 +84,8 @@ def compare(
         _compare_endings(before, after, world)
     except Differs as difference:
         return Comparison(before, after, difference)
+    except Unmodelled as error:
+        after.ending, after.reason = Ending.INCONCLUSIVE, str(error)
     return Comparison(before, after)
 
 
@@ -126,6 +129,7 @@ def _compare_endings(before: Machine, after: Machine, world: Follower) -> None:
     if after.ending is Ending.INCONCLUSIVE:
         return
     if world.next_call is not None:
+        world.require_needed(world.next_call)
         raise Differs(outcome(after), str(world.next_call))
     if before.ending is None or not before.ending.is_valid:
         return

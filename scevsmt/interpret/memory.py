@@ -20,6 +20,7 @@ class Unmodelled(Exception):
 
 @dataclass(frozen=True)
 class MemoryObject:
+    name: str
     start: int
     storage: Storage
     on_stack: bool
@@ -75,8 +76,8 @@ class Memory:
         self._regions += size // gap
         return address % (1 << width)
 
-    def allocate(self, start: int, storage: Storage, on_stack: bool) -> None:
-        new = MemoryObject(start, storage, on_stack)
+    def allocate(self, name: str, start: int, storage: Storage, on_stack: bool) -> None:
+        new = MemoryObject(name, start, storage, on_stack)
         touched = any(start <= address <= new.end for address in (*self.read_first, *self._written))
         if touched or any(start <= old.end and old.start <= new.end for old in self._objects):
             raise Unmodelled("two objects would overlap")

@@ -11,6 +11,7 @@ from ..results import Witness
 from ..semantics.calls import intrinsic_of
 from .memory import Byte, Unmodelled
 from .program import is_observable
+from .reach import Reach
 from .world import Answer, Improviser, World
 
 # A callee with one of these may not see all of memory, so a store can move across it.
@@ -54,7 +55,9 @@ class Call:
         return f"calls {target}({', '.join(shown)})"
 
 
-def _call(instruction: Instruction, operands: list[Answer]) -> Call:
+def _call(instruction: Instruction, operands: list[Answer], caller: Function) -> Call:
+    if instruction.detail == caller.name:
+        raise Unmodelled("the function's call of itself, which a pass may inline")
     if intrinsic_of(instruction) in _OPTIONAL or "allockind" in instruction.flags:
         raise Unmodelled(f"{instruction.detail}, which a pass may remove")
     return Call(instruction, [None if poison else bits for bits, poison in operands])
@@ -74,7 +77,7 @@ class Recorder(World):
         self.follower: Follower | None = None
 
     def call(self, instruction: Instruction, operands: list[Answer]) -> None:
-        self.calls.append(_call(instruction, operands))
+        self.calls.append(_call(instruction, operands, self.function))
         if not instruction.flags & _LIMITED_MEMORY:
             self.calls[-1].writes = self.memory.take_recent()
 
@@ -135,7 +138,26 @@ class Follower(World):
         return self._record.calls[self.calls_made] if self.calls_made < len(self._record.calls) else None
 
     def call(self, instruction: Instruction, operands: list[Answer]) -> None:
-        made, due = _call(instruction, operands), self.next_call
+        made, due = _call(instruction, operands, self.function), self.next_call
+        try:
+            self._compare_calls(made, due)
+        except Differs:
+            self.require_needed(due)
+            raise
+        self.calls_made += 1
+        # A run that is still making calls has not begun to repeat itself.
+        self.cursors[""] = self.calls_made
+
+    def require_needed(self, due: Call | None) -> None:
+        """A call that returns, and may only write through its arguments, can be as dead as a store."""
+        if due is not None and due.writes is None and "willreturn" in due.instruction.flags:
+            sources = [
+                self._record.function.definitions.get(str(each.value)) for each in due.instruction.operands
+            ]
+            if any(source is not None and source.is_pointer for source in sources):
+                raise Unmodelled(f"what {due.instruction.detail} writes")
+
+    def _compare_calls(self, made: Call, due: Call | None) -> None:
         if due is None:
             if self._ending is None:
                 raise Unmodelled("")
@@ -149,9 +171,6 @@ class Follower(World):
                 self.report(Differs(str(made), str(due), value is None))
         if due.writes is not None:
             self.compare_memory(due.writes, f"when it {due}")
-        self.calls_made += 1
-        # A run that is still making calls has not begun to repeat itself.
-        self.cursors[""] = self.calls_made
 
     def report(self, difference: Differs) -> None:
         """Poison shows nothing where it may stand for a value that is not modelled."""
@@ -204,8 +223,10 @@ class Follower(World):
 
     # Where the caller's memory ends was made up, and a pass may know better from `dereferenceable`.
 
-    def accessible(self, instruction: Instruction, width: int, address: int, base: int | None) -> bool:
-        is_there = super().accessible(instruction, width, address, base)
+    def accessible(
+        self, instruction: Instruction, width: int, address: int, base: int | None, reach: Reach
+    ) -> bool:
+        is_there = super().accessible(instruction, width, address, base, reach)
         pointer = self.function.definitions.get(str(instruction.operands[0].value))
         is_null = not address and pointer is not None and pointer.null_is_invalid
         is_plainly_wrong = is_null or base is not None or address % instruction.operand_promises[0].align

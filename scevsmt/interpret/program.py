@@ -19,6 +19,7 @@ from ..semantics.probes import Probe
 from ..semantics.state import Question, State, Value
 from ..terms.evaluate import Emitter
 from ..terms.term import FALSE, TRUE, Term, const, flag, variable
+from .reach import Reaches, object_of
 
 Step = Callable[..., Any]
 _HARMLESS = frozenset({"", "experimental.guard", "experimental.deoptimize", "trap", "ubsantrap"})
@@ -45,14 +46,6 @@ def is_beyond_interpreter(instruction: Instruction) -> bool:
     return "effects" in instruction.flags or not is_known
 
 
-def object_of(access: Instruction, function: Function) -> str | None:
-    """The alloca or global that an address is plainly based on."""
-    source = function.definitions.get(str(access.operands[0].value))
-    while source is not None and source.op in ("getelementptr", "bitcast"):
-        source = function.definitions.get(str(source.operands[0].value))
-    return source.name if source is not None and source.op in ("alloca", "global") else None
-
-
 def _extra_period_bits(expr: Expr) -> int:
     """Binomials divide, so they repeat later than their width says."""
     return len(expr.args[2:]) if expr.op == "rec" else expr.data.bit_length() if expr.op == "binomial" else 0
@@ -69,7 +62,7 @@ class Program:
         assumptions: Sequence[Probe],
         is_watched: bool = False,
     ) -> None:
-        self.is_watched = is_watched
+        self.is_watched, self.reaches = is_watched, Reaches(function)
         self.function, self.widths, self.claim, self.assumptions = function, dict(widths), claim, assumptions
         self.slots = {name: slot for slot, name in enumerate(function.definitions)}
         self.loop_slots = {header: slot for slot, header in enumerate(function.flow.loops)}
@@ -216,7 +209,8 @@ class _Compiler(State):
         if question is Question.IN_BOUNDS:
             call = self._call("world.in_bounds", width, *inputs)
         else:
-            call = self._call("world.accessible", instruction, width, inputs[0], self._object_of(instruction))
+            base, reach = self._object_of(instruction), self._program.reaches.of(instruction)
+            call = self._call("world.accessible", instruction, width, inputs[0], base, reach)
         return self._bind(self.emitter.temporary(call), True)
 
     def _object_of(self, access: Instruction) -> Term | None:

@@ -7,6 +7,7 @@ from ..ir.function import Function, Instruction
 from ..results import Witness
 from ..semantics.calls import intrinsic_of
 from .memory import Memory, Unmodelled
+from .reach import Reach
 
 MAX_BLOCK_BYTES = 1 << 16
 Answer = tuple[int, bool]  # bits, and whether they are poison
@@ -109,7 +110,7 @@ class World:
             self.inputs.setdefault(name, value)
             if op != "argument":
                 self.is_open = True
-                self.memory.allocate((value or 0) % (1 << width), instruction.detail, op == "alloca")
+                self.memory.allocate(name, (value or 0) % (1 << width), instruction.detail, op == "alloca")
             if op == "alloca" and self._is_known_to_caller(value or 0):
                 raise Unmodelled("an argument would point into the function's own stack")
             return self._answer(value, width)
@@ -159,13 +160,17 @@ class World:
         self.is_open = True
         return self.memory.in_bounds(base, address, width)
 
-    def accessible(self, instruction: Instruction, width: int, address: int, base: int | None) -> bool:
+    def accessible(
+        self, instruction: Instruction, width: int, address: int, base: int | None, reach: Reach
+    ) -> bool:
         self.is_open = True
         if instruction.detail is None:
             raise Unmodelled("an access whose size is not fixed")
         aligned = address % instruction.operand_promises[0].align == 0
-        return aligned and self.memory.accessible(
-            address, instruction.detail, width, instruction.op == "store", base
+        return (
+            aligned
+            and reach.covers(self.memory.object_at(address))
+            and self.memory.accessible(address, instruction.detail, width, instruction.op == "store", base)
         )
 
     def store(self, instruction: Instruction, address: int, value: int, poison: bool) -> None:

@@ -6,7 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
-from ...interpret.program import can_be_stopped, is_observable, object_of
+from ...interpret.program import can_be_stopped, is_observable
+from ...interpret.reach import object_of
 from ...ir.function import Function, Instruction
 from ...results import Witness
 from .kernels import POISON, Array
