@@ -30,7 +30,10 @@ def first_widths(cases: Iterable[WidthCase]) -> list[int]:
 
 def own_widths(setting: Setting, claim: Claim) -> list[int]:
     """The width of what a claim is about, where no width is symbolic."""
-    function, parts = setting.problem.function, claim.statement.walk()
+    statement = claim.statement
+    if statement.op == "given" and statement.args[0].op != "count":
+        statement = statement.args[0]
+    function, parts = setting.problem.function, statement.walk()
     widths = [part.width for part in reversed(parts)]
     if claim.subject in function.flow.loops and all(
         part.op == "const" or part.is_condition for part in parts
