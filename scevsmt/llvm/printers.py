@@ -25,6 +25,10 @@ class Printer:
     read_log: Callable[[list[Line], Collection[str]], Log]
     read_checks: Callable[[list[Line], CheckedRun, Module], Log]
 
+    def __reduce__(self) -> tuple[Callable[[str], "Printer"], tuple[str]]:
+        """A worker is sent the name, and finds the one printer that has it."""
+        return printer_named, (self.name,)
+
     def ask(
         self, opt: Opt, content: str | bytes, arguments: Sequence[str], timeout: float, file: str
     ) -> tuple[Output, Log]:
