@@ -1,14 +1,20 @@
 """What the proof of a `Low` and `High` pair needs beforehand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..ir.function import Function, Instruction
 from ..llvm.accesses import accesses_in, address_of
 from ..llvm.claims import Printed
+from ..prove.decide import Effort
 from ..prove.setting import Setting
+from ..results import Verdict
 from ..scev.expr import Expr
 from ..scev.scope import Point
-from ..semantics.probes import Probe
+from ..semantics.calls import may_not_return
+from ..semantics.probes import Probe, probes_of
+from ..source import InputError
+from .guarding import decide_guarded
 
 
 def _is_possible(access: Instruction, function: Function) -> Iterator[Expr]:
@@ -25,8 +31,8 @@ def _is_possible(access: Instruction, function: Function) -> Iterator[Expr]:
         yield Expr("compare", (start, number(0)), "ne")
 
 
-def prepare_lemmas(claims: list[Printed], setting: Setting) -> list[Expr]:
-    """Tell the prover what holds of accesses, which no other claim needs. Gives the lemmas to try."""
+def learn_accesses(claims: list[Printed], setting: Setting) -> None:
+    """Tell the prover what holds of accesses, which no other kind of claim needs."""
     function = setting.problem.function
     for header in dict.fromkeys(c.subject for c in claims if c.kind == "access-bounds" and c.readings):
         setting.obligations(setting.cases[0]).knowledge.learn(
@@ -35,4 +41,50 @@ def prepare_lemmas(claims: list[Printed], setting: Setting) -> list[Expr]:
             if access.detail
             for fact in _is_possible(access, function)
         )
+
+
+def prove_lemmas(claims: list[Printed], setting: Setting, timeout: float) -> None:
+    """Try the claims' lemmas, in order. The prover keeps those that it proves."""
+    learn_accesses(claims, setting)
+    finite: set[str] = set()
+    for lemma in dict.fromkeys(lemma for claim in claims for lemma in claim.lemmas):
+        try:
+            if decide_guarded(setting, lemma, timeout, Effort.CHEAP_PROOFS).verdict is not Verdict.PROVED:
+                continue
+        except InputError:
+            continue
+        if lemma.op == "count":
+            finite.add(lemma.data.loop)
+        elif (probe := _throughout(lemma, finite, setting)) is not None:
+            setting.obligations(setting.cases[0]).knowledge.learn([probe])
+
+
+def _throughout(lemma: Expr, finite: set[str], setting: Setting) -> Probe | None:
+    """A loop that has a bound, and in which no run can end or hang, is sure to be left. What is fixed on
+    entry and holds at each exit then holds in every iteration, which spares a proof from looking ahead."""
+    statement, scopes = lemma.args[0] if lemma.op == "given" else lemma, setting.scopes
+    if (
+        statement.op != "at"
+        or statement.data[0] != "exit"
+        or statement.data[1] not in finite
+        or lemma.args[2:]
+    ):
+        return None
+    function, loop = scopes.function, scopes.flow.loops[statement.data[1]]
+    inside = [each for label in loop.blocks for each in function.blocks[label].instructions]
+    if (
+        loop.children
+        or loop in scopes.flow.irreducible
+        or any(may_not_return(each, function) for each in inside)
+    ):
+        return None
+    probes = probes_of(lemma, scopes)
+    if not (probes and scopes.is_fixed_on_entry(statement.args[0], loop)):
+        return None
+    return replace(probes[0], point=scopes.header(loop))
+
+
+def prepare_lemmas(claims: list[Printed], setting: Setting) -> list[Expr]:
+    """The lemmas to try."""
+    learn_accesses(claims, setting)
     return list(dict.fromkeys(lemma for claim in claims for lemma in claim.lemmas))

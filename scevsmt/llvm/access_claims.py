@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -59,6 +60,21 @@ def _is_inside(access: Instruction, group: _Group) -> Expr:
     return conjunction([_compare(start, "uge", group.low), _compare(end, "ule", group.high)])
 
 
+def _ends_are_inside(member: Expr, count: Expr, size: int, group: _Group) -> Expr:
+    """In a type so wide that nothing wraps."""
+    assert isinstance(member.width, int) and isinstance(count.width, int)
+    width = member.width + count.width + 2
+    first, low, high, last = (
+        Expr("zext", (x,), width=width) for x in (member.args[0], group.low, group.high, count)
+    )
+    distance = Expr("mul", (Expr("sext", member.args[1:], width=width), last), width=width)
+    conditions = []
+    for address in (first, Expr("add", (first, distance), width=width)):
+        end = Expr("add", (address, Expr("const", data=size, width=width)), width=width)
+        conditions += [_compare(low, "sle", address), _compare(end, "sle", high)]
+    return conjunction(conditions)
+
+
 class _LoopReader(ExpressionReader):
     def __init__(self, function: Function, entries: list[AccessEntry], counts: list[Printed]) -> None:
         super().__init__(function)
@@ -85,7 +101,7 @@ class _LoopReader(ExpressionReader):
             claim = replace(claim, subject=self._loop.header)
             group = self._group(entry)
             claim = replace(claim, slot=" ".join(sorted({name for name, _ in group.members})))
-            return self._under_assumptions(claim, self._bounded(group), self._steady(group))
+            return self._under_assumptions(claim, self._bounded(group), list(self._steady(group)))
         except InputError as error:
             return replace(claim, problem=f"cannot be read: {error.cause}")
         except Unsupported as error:
@@ -196,10 +212,23 @@ class _LoopReader(ExpressionReader):
                 return each.name
         return access.block
 
-    def _steady(self, group: _Group) -> list[Expr]:
-        """That each member does not wrap, as LLVM takes it not to."""
-        recurrences = [member for _, member in group.members if member.op == "rec" and not member.args[2:]]
-        return [each.with_flags(frozenset({"nusw"})).own_flags() for each in dict.fromkeys(recurrences)]
+    def _steady(self, group: _Group) -> Iterator[Expr]:
+        """LLVM's reasoning, as lemmas: a member does not wrap, so its first and last accesses are the
+        outermost."""
+        for name, member in group.members:
+            if member.op != "rec" or member.args[2:] or member.data != self._loop.header:
+                continue
+            yield Expr("value", (member,), name)
+            yield member.with_flags(frozenset({"nusw"})).own_flags()
+            (start, step), count = member.args, self._count("exact")
+            access = max(self._accessed[name], key=lambda each: each.detail)
+            if step.op != "const" or step.data < 0:
+                fits = _compare(start, "ult", Expr("const", data=-access.detail, width=start.width))
+                yield Expr("at", (fits,), ("block", self._place_after(access)))
+            if count is not None:
+                yield Expr(
+                    "at", (_ends_are_inside(member, count, access.detail, group),), ("exit", member.data)
+                )
 
     def _under_assumptions(self, claim: Printed, statement: Expr, lemmas: list[Expr]) -> Printed:
         likely, unlikely = self._assumptions

@@ -9,7 +9,7 @@ from itertools import product
 from ..interpret.replay import replay
 from ..ir.module import Module
 from ..ir.reader import read_function
-from ..jobs.access_lemmas import prepare_lemmas
+from ..jobs.access_lemmas import learn_accesses
 from ..jobs.function_audit import FunctionAudit
 from ..jobs.sources import Unit
 from ..jobs.workers import unit_of_work
@@ -73,7 +73,7 @@ class Oracle:
         function = read_function(Module(unit.ir), unit.name)
         setting = Setting(Problem(function), Solver(), [WidthCase()])
         claims = ClaimReader(function, unit.entries).read()
-        prepare_lemmas(claims, setting)
+        learn_accesses(claims, setting)
         return setting, claims
 
     def first_failure(self, drafts: list[Draft], deadline: float) -> tuple[Draft, Finding] | None:
