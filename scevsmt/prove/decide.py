@@ -107,7 +107,8 @@ class _Decider:
             if self._is_refuted or (not self._found and self._prove_at_once(shallow)):
                 self._narrow()
                 return self._verdict()
-        for case in self._setting.cases:
+        # A claim that has come this far is more often false at a few bits than true at all of them.
+        for case in self._samples()[:NARROW_WIDTHS] + self._setting.cases:
             self._settle(case, NORMAL)
         for sample in self._samples()[:FIRST_SAMPLES] + self._guesses:
             self._settle(sample, NORMAL)

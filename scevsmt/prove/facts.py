@@ -18,7 +18,8 @@ _place_of = attrgetter("place")
 
 class Kind(Enum):
     CONTROL = "a condition that was tested, an assumption or a lemma"
-    DEFINEDNESS = "the absence of undefined behaviour"
+    BRANCH = "that a branch is not on poison"
+    DEFINEDNESS = "the absence of other undefined behaviour"
 
 
 class Fact(NamedTuple):
@@ -85,7 +86,7 @@ def _members_from_the_top(bits: int) -> Iterator[int]:
 def _kind_of_test(test: Term) -> Kind:
     """That an iteration is not past the last is seldom needed, and would bring in the whole last frame."""
     is_bound = test.op == "or" and test.args[0].op == "flag" and test.args[0].data.role is Role.ITERATION
-    return Kind.DEFINEDNESS if is_bound else Kind.CONTROL
+    return Kind.BRANCH if is_bound else Kind.CONTROL
 
 
 class Tests:

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..ir.function import Instruction
 from ..scev.scope import Point
+from ..semantics.calls import intrinsic_of
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
 from ..semantics.state import Unsupported
@@ -78,6 +79,6 @@ class Knowledge:
         place = self.run.place(point)
         if undefined is TRUE:
             return [Fact(always, ~frame.passes(point), Kind.DEFINEDNESS, place)]
-        is_stated = instruction.op in ("call", "argument", "global", "alloca") and instruction.width is None
-        kind = Kind.CONTROL if is_stated else Kind.DEFINEDNESS
+        is_stated = intrinsic_of(instruction) == "assume"
+        kind = Kind.CONTROL if is_stated else Kind.BRANCH if instruction.labels else Kind.DEFINEDNESS
         return facts_of(partial(frame.passes, point), ~undefined, kind, place)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from ..results import Witness
 from ..semantics.probes import Probe
@@ -10,8 +11,10 @@ from ..solve.lemmas import Model
 from ..solve.session import Status
 from ..terms.evaluate import evaluate
 from ..terms.term import Role, Term, all_of, eq, postorder, serial_of, variables
-from .obligations import EVERYTHING, HUGE_FORMULA, INDUCTION, LOOK_AHEAD, Obligations
-from .search import LONG_RUN, SHORT_RUN, Search
+from .frames import MAX_UNROLLED
+from .obligations import HUGE_FORMULA, Obligations
+from .plan import EVERYTHING, INDUCTION, LOOK_AHEAD
+from .search import LONG_RUN, SKIPPING_RUN, Search
 
 MAX_CHOICES = 70
 RETRIES = 3
@@ -59,21 +62,27 @@ def _short(formula: Term, limit: int | None) -> Term:
     return formula if limit is None else all_of([formula, *[k <= limit for k in numbers]])
 
 
+def _is_huge(obligations: Obligations, formula: Term) -> bool:
+    nodes = postorder((obligations.solver.normal(formula),))
+    return len(nodes) > HUGE_FORMULA and not obligations.problem.width_names
+
+
 def _formulas(
     obligations: Obligations, probe: Probe, probes: Sequence[Probe], strong: bool
 ) -> Iterator[Term]:
     goal = obligations.goal(probe, strong)
     base = EVERYTHING if obligations.is_small else replace(LOOK_AHEAD, hops=6, max_facts=300)
     has_loops = bool(obligations.run.flow.loops)
-    depths = _DEPTHS if has_loops else _DEPTHS[-1:]
-    if not obligations.is_small:
-        nearer = obligations.solver.normal(obligations.formula(probe.point, goal, LOOK_AHEAD, probes))
-        depths = depths if len(postorder((nearer,))) <= HUGE_FORMULA else ()
-    for limit, unrolled in depths:
-        if obligations.is_small or limit in (2, None):
-            formula = obligations.formula(
-                probe.point, goal, replace(base, unrolled=unrolled), probes, not strong
-            )
+    # Spelling out more iterations only adds to a formula that is too large already.
+    is_huge = not obligations.is_small and _is_huge(
+        obligations, obligations.formula(probe.point, goal, LOOK_AHEAD, probes)
+    )
+    most = 0 if is_huge else MAX_UNROLLED
+    for limit, unrolled in _DEPTHS if has_loops else _DEPTHS[-1:]:
+        if unrolled <= most and (obligations.is_small or limit in (2, None)):
+            scope = replace(base, unrolled=unrolled)
+            formula = obligations.formula(probe.point, goal, scope, probes, not strong)
+            most = unrolled - 1 if _is_huge(obligations, formula) else most
             yield _short(formula & obligations.no_poison_supplied(formula) if strong else formula, limit)
     # Where the whole run is too much for the solver, a model of a part of it may still be right.
     for scope in (LOOK_AHEAD, INDUCTION) if has_loops else ():
@@ -84,7 +93,7 @@ def _run_model(witness: Witness, answer: Answer, obligations: Obligations, searc
     before = search.best
     numbers = [k for term, k in answer.model.items() if term.data.role is Role.ITERATION]
     # Stepping on for long pays only where the model expects the failure within reach.
-    only_by_skipping = not SHORT_RUN < max(numbers, default=0) <= LONG_RUN
+    only_by_skipping = not SKIPPING_RUN // 10 < max(numbers, default=0) <= LONG_RUN
     machine = search.attempt(witness, to_the_end=True, only_by_skipping=only_by_skipping)
     if search.best is before and (placed := _without_addresses(witness, obligations)) != witness:
         machine = search.attempt(placed, to_the_end=True, only_by_skipping=only_by_skipping)
@@ -121,8 +130,8 @@ def follow(formula: Term, obligations: Obligations, search: Search, budget: Budg
 def model_attempts(obligations: Obligations, search: Search, budget: Budget, strong: bool) -> Iterator[None]:
     """Pauses each time that the search has a better run."""
     probes = search.program.claim
-    for formulas in zip(*[_formulas(obligations, probe, probes, strong) for probe in probes]):
-        for formula in formulas:
+    for formulas in zip_longest(*[_formulas(obligations, probe, probes, strong) for probe in probes]):
+        for formula in [each for each in formulas if each is not None]:
             before = search.best
             follow(formula, obligations, search, budget)
             if search.best is not before:

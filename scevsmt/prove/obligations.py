@@ -10,10 +10,9 @@ from ..ir.widths import Width
 from ..scev.claims import Problem
 from ..scev.scope import Point
 from ..scev.width_cases import WidthCase
-from ..semantics.calls import has_last_iteration
 from ..semantics.judge import judge
 from ..semantics.probes import Probe
-from ..solve.context import propagate
+from ..solve.context import propagate, simplify
 from ..solve.ladder import NORMAL, QUICK, THOROUGH, Answer, Budget, Method, Solver
 from ..solve.session import Status
 from ..terms.evaluate import evaluate
@@ -34,32 +33,15 @@ from ..terms.term import (
     variables,
 )
 from .abstraction import without_wrapped_products
-from .frames import MAX_UNROLLED, Frame, Run
+from .frames import Frame, Run
 from .knowledge import Knowledge
+from .plan import EVERYTHING, LOCAL, LOOK_AHEAD, far_scopes, near_scopes
 from .premises import Premises, Scope
 
 SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
-LARGE_FORMULA, HUGE_FORMULA = 300, 1200
-FEW_ITERATIONS = 3
+LARGE_FORMULA, HUGE_FORMULA, HOPELESS_FORMULA = 300, 1200, 2500
 MAX_OBSTACLES = 3
-MAX_UNROLLED_SIZE = 1500
-NEARBY = Scope(distance=0, reach=8)
-WIDER = Scope(distance=0, reach=100, max_facts=150)
-LATER_USES = Scope(hops=1, unfolds_phis=False, follows_tests=False, follows_definedness=True, any_guard=True)
-ONE_STEP = Scope(hops=1, induction=True, unfolds_phis=False)
-PHIS = Scope(hops=2, induction=True, exact_merges=False, follows_tests=False)
-INDUCTION = Scope(hops=2, induction=True)
-LOOK_AHEAD = Scope(
-    hops=3,
-    induction=True,
-    follows_definedness=True,
-    looks_ahead=True,
-    distance=40,
-    any_guard=True,
-    max_facts=150,
-)
-EVERYTHING = replace(LOOK_AHEAD, hops=5, max_facts=600, takes_all=True)
 
 
 @dataclass(frozen=True)
@@ -156,41 +138,28 @@ class Obligations:
         return self._formulas[key]
 
     def _scopes(self, probe: Probe, shallow: bool) -> Iterator[Scope]:
-        yield from (NEARBY, WIDER)
-        if not self.problem.assumptions and not self.parameters:
-            if probe.statement.op == "flags" and probe.statement.args[0].op != "rec":
-                yield LATER_USES
-            yield from (ONE_STEP, PHIS)
-        yield INDUCTION
-        if shallow:
-            return
-        yield LOOK_AHEAD
-        if self.is_small:
-            yield EVERYTHING
-            if any(has_last_iteration(loop, self.run.function) for loop in self.run.flow.loops.values()):
-                yield replace(EVERYTHING, periodic=True)
-        # Every iteration up to a count that is being proved, or has been, is a whole proof and no search.
-        loop = self.run.flow.innermost[probe.point.block]
-        count = self.knowledge.bounds.get(loop.header) if loop else None
-        if probe.statement.op == "count" and probe.statement.args[0].op == "const":
-            count = probe.statement.args[0].data
-        if count is None or not 0 <= count < MAX_UNROLLED:
-            count = FEW_ITERATIONS if self.is_small and self.run.flow.loops else None
-        body = sum(len(self.run.function.blocks[label].instructions) for label in loop.blocks) if loop else 0
-        if count is not None and (
-            self.is_small or count <= FEW_ITERATIONS or 0 < body * count <= MAX_UNROLLED_SIZE
-        ):
-            yield replace(
-                LOOK_AHEAD, unrolled=max(count, 1), max_facts=150 + 8 * count, max_variables=120 + 8 * count
-            )
+        yield from near_scopes(self.problem, probe, bool(self.parameters))
+        if not shallow:
+            yield from far_scopes(self.problem, probe, self.knowledge, self.is_small)
+        elif self.problem.width_names and probe.statement.op == "count":
+            # A glance ahead is cheaper than the runs that a rule is given before its deeper proofs.
+            yield LOOK_AHEAD
 
     def decide(self, formula: Term, budget: Budget) -> Answer:
         answer, spent = self._answers.get(formula) or (None, None)
-        if answer is not None and answer.status is not Status.UNKNOWN:
+        if answer is not None and (answer.status is not Status.UNKNOWN or spent is THOROUGH):
             return answer
         nodes = postorder((self.solver.normal(formula),))
-        if not self.is_small and len(nodes) > LARGE_FORMULA:
-            budget = NORMAL if budget is THOROUGH and len(nodes) <= HUGE_FORMULA else QUICK
+        if not self.problem.width_names:
+            if len(nodes) > HOPELESS_FORMULA:
+                is_false = simplify(nodes[-1], self.solver.normal) is FALSE
+                answer = Answer(Status.UNSAT if is_false else Status.UNKNOWN, Method.NORMALISE)
+                self._answers[formula] = answer, THOROUGH
+                return answer
+            if len(nodes) > HUGE_FORMULA:
+                budget = QUICK
+            elif len(nodes) > LARGE_FORMULA and not self.is_small:
+                budget = NORMAL if budget is THOROUGH else QUICK
         if answer is None or spent is None or spent.linear_steps < budget.linear_steps:
             simpler = without_wrapped_products(nodes) if answer is None else None
             answer = None if simpler is None else self.solver.decide(simpler, QUICK)
@@ -227,7 +196,7 @@ class Obligations:
             obstacles: list[Answer] = []
             for scope, answer in self._answers_to(goal, probe, probes, budget, strong, shallow):
                 if answer.status is Status.UNSAT:
-                    method, is_local = max(method, answer.method), is_local and scope in (NEARBY, WIDER)
+                    method, is_local = max(method, answer.method), is_local and scope in LOCAL
                     break
                 obstacles += [answer] * (answer.status is Status.SAT)
             else:
@@ -248,7 +217,8 @@ class Obligations:
         for scope in self._scopes(probe, shallow):
             # Earlier failures that need poison are not excluded by looking for a strong one.
             formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
-            answer = self._obstacle(formula) or self.decide(formula, budget if self.is_small else QUICK)
+            is_glance = not self.is_small or (shallow and scope.looks_ahead) or scope.only_branches
+            answer = self._obstacle(formula) or self.decide(formula, QUICK if is_glance else budget)
             yield scope, answer
             # Looking ahead for anything but a count finds its proof at once, or not at all.
             is_long_shot = scope.looks_ahead and probe.statement.op != "count"

@@ -41,7 +41,8 @@ class Scope:
     """How widely to look. Each of `hops` rounds takes the facts that share a variable with what is
     already there; one last round takes those that add no variable. A fact is left out if more than
     `distance` tests stand between it and the goal, or unless `any_guard`, tests of other variables.
-    `reach` limits the facts about one variable to the nearest."""
+    `reach` limits the facts about one variable to the nearest. With `own_loop`, no other
+    iterations are looked at than those of the goal's loop."""
 
     hops: int = 0
     induction: bool = False
@@ -50,6 +51,8 @@ class Scope:
     follows_tests: bool = True
     follows_definedness: bool = False
     looks_ahead: bool = False
+    own_loop: bool = False
+    only_branches: bool = False
     periodic: bool = False
     unrolled: int = 0
     reach: int = 24
@@ -93,7 +96,7 @@ class Premises:
         known = self._tests.of(frame.passes(point))
         self._here = _Source(Passed(self._tests, known), TRUE, known)
         self._sources = [self._here]
-        self._opened: set[Frame] = set()
+        self._opened: dict[Frame, None] = {}
         self._stays: dict[Frame, _Source] = {}
         self._earlier: set[Frame] = set()
         self._surveyed: set[Activation] = set()
@@ -137,7 +140,7 @@ class Premises:
     def _open(self, frame: Frame) -> None:
         if frame in self._opened:
             return
-        self._opened.add(frame)
+        self._opened[frame] = None
         context = self._context(frame)
         self._sources.append(_Source(self._knowledge.about(frame), context.condition, context.known))
         if self._earlier.intersection(frame.outwards()):
@@ -167,7 +170,7 @@ class Premises:
         self._sources.append(self._stays[frame])
         if is_earlier:
             self._earlier.add(frame)
-        self._opened.discard(frame)
+        self._opened.pop(frame, None)
         self._open(frame)
 
     def _expand(self) -> None:
@@ -180,17 +183,32 @@ class Premises:
                 self._defined.add((frame, instruction))
                 residue = partial(self._residue, source=self._here)
                 self._choose(frame.definition(instruction, residue, scope.exact_merges))
-            if scope.induction and frame.activation is not None and frame.k.op == "var":
+            if scope.induction and frame.k.op == "var" and (frame is self._chain[0] or not scope.own_loop):
                 self._step_back(frame)
-        for frame in self._chain if scope.looks_ahead else ():
+        for frame in self._chain[: 1 if scope.own_loop else None] if scope.looks_ahead else ():
             if frame.activation is not None:
                 self._survey(frame.activation, frame)
-        for frame in sorted(self._opened, key=lambda each: each.k.serial) if scope.looks_ahead else ():
+        surveys_others = scope.looks_ahead and not scope.own_loop
+        for frame in sorted(self._opened, key=lambda each: each.k.serial) if surveys_others else ():
             if frame in self._chain or (scope.takes_all and frame not in self._stays):
                 for loop in self._nearest_loops(frame.loop):
                     self._survey_if_relevant(frame.child(loop))
         for term in list(self._chosen):
             self._note(term)
+        if scope.looks_ahead and scope.own_loop:
+            self._leave_inner_loops()
+
+    def _leave_inner_loops(self) -> None:
+        """That each loop within the last iteration is left, if it must be, with nothing about how."""
+        activation = self._chain[0].activation
+        frames = [activation.last] if activation else []
+        for frame in frames:
+            for inner in map(frame.child, frame.loop.children if frame.loop else ()):
+                if has_last_iteration(inner.loop, self._run.function):
+                    self._choose(~inner.endless)
+                    entered = self._residue(inner.entered, self._here)
+                    self._choose(implies(entered, ~self._rest(inner.last)))
+                    frames.append(inner.last)
 
     def _should_unfold(self, frame: Frame, instruction: Instruction) -> bool:
         scope = self._scope
@@ -246,11 +264,10 @@ class Premises:
         numbers += periods_before(last) if self._scope.periodic else []
         for k in numbers:
             self._stay(activation.at(k), entered & (k >= 0) & activation.goes_past(k))
-            self._opened.discard(activation.at(k))
             self._sources.append(
                 _Source(self._knowledge.about(activation.at(k)), context.condition, context.known)
             )
-            self._opened.add(activation.at(k))
+            self._opened[activation.at(k)] = None
         for frame in dict.fromkeys((last, current or last)) if self._scope.unrolled else ():
             self._axioms += [self._agree(frame, activation.at(k)) for k in numbers if k.op == "const"]
         self._open(last)
@@ -295,6 +312,8 @@ class Premises:
             for fact in facts:
                 if len(self._chosen) >= scope.max_facts:
                     break
+                if scope.only_branches and fact.kind is Kind.DEFINEDNESS:
+                    continue
                 grows = may_grow and (
                     scope.follows_tests if fact.kind is Kind.CONTROL else scope.follows_definedness
                 )

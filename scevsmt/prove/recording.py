@@ -12,7 +12,8 @@ from ..semantics.probes import Probe, probes_of
 from ..solve.ladder import Answer, Budget, Method, Solver
 from ..solve.session import Status
 from ..terms.term import Term
-from .obligations import EVERYTHING, Attempt, Obligations
+from .obligations import Attempt, Obligations
+from .plan import EVERYTHING
 from .premises import Scope
 from .search import DeadEnds, Search
 from .setting import Setting
