@@ -82,9 +82,3 @@ def _throughout(lemma: Expr, finite: set[str], setting: Setting) -> Probe | None
     if not (probes and scopes.is_fixed_on_entry(statement.args[0], loop)):
         return None
     return replace(probes[0], point=scopes.header(loop))
-
-
-def prepare_lemmas(claims: list[Printed], setting: Setting) -> list[Expr]:
-    """The lemmas to try."""
-    learn_accesses(claims, setting)
-    return list(dict.fromkeys(lemma for claim in claims for lemma in claim.lemmas))

@@ -15,7 +15,7 @@ from ..scev.expr import Expr, conjunction
 from ..scev.printing import show
 from ..scev.width_cases import WidthCase
 from ..source import InputError
-from .access_lemmas import prepare_lemmas
+from .access_lemmas import prove_lemmas
 from .causes import with_causes
 from .evidence import new_setting, with_evidence
 from .guarding import decide_guarded
@@ -52,8 +52,7 @@ class FunctionAudit:
             self._claims, self._lost = new_claims(self._printed, base), lost_claims(self._printed, base)
 
     def run(self) -> Audited:
-        for lemma in prepare_lemmas(self._claims, self._setting):
-            decide_guarded(self._setting, lemma, self._timeout, Effort.CHEAP_PROOFS)
+        prove_lemmas(self._claims, self._setting, self._timeout)
         self._decide_all(self._claims)
         if self._open():
             # What was not asked about may be the missing lemma.

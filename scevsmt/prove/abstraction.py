@@ -10,6 +10,8 @@ def without_wrapped_products(nodes: list[Term]) -> Term | None:
     `nodes` is a normal formula in postorder. Real code bounds loops by such products, and the solver
     would otherwise spend its effort on what they are. Nothing is returned if there is none.
     """
+    if not any(term.op == "product" for term in nodes):
+        return None
     residues: dict[tuple[Term, Term], Term] = {}
     done: dict[Term, Term] = {}
     for term in nodes:

@@ -42,6 +42,7 @@ SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
 LARGE_FORMULA, HUGE_FORMULA, HOPELESS_FORMULA = 300, 1200, 2500
 MAX_OBSTACLES = 3
+SIMPLIFYING = Budget(0, 0, 0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -147,26 +148,28 @@ class Obligations:
 
     def decide(self, formula: Term, budget: Budget) -> Answer:
         answer, spent = self._answers.get(formula) or (None, None)
-        if answer is not None and (answer.status is not Status.UNKNOWN or spent is THOROUGH):
+        if answer is not None and answer.status is not Status.UNKNOWN:
             return answer
-        nodes = postorder((self.solver.normal(formula),))
-        if not self.problem.width_names:
-            if len(nodes) > HOPELESS_FORMULA:
-                is_false = simplify(nodes[-1], self.solver.normal) is FALSE
-                answer = Answer(Status.UNSAT if is_false else Status.UNKNOWN, Method.NORMALISE)
-                self._answers[formula] = answer, THOROUGH
-                return answer
-            if len(nodes) > HUGE_FORMULA:
-                budget = QUICK
-            elif len(nodes) > LARGE_FORMULA and not self.is_small:
-                budget = NORMAL if budget is THOROUGH else QUICK
+        nodes = [] if budget is SIMPLIFYING else postorder((self.solver.normal(formula),))
+        budget = self._affordable(budget, len(nodes))
         if answer is None or spent is None or spent.linear_steps < budget.linear_steps:
-            simpler = without_wrapped_products(nodes) if answer is None else None
-            answer = None if simpler is None else self.solver.decide(simpler, QUICK)
-            if answer is None or answer.status is not Status.UNSAT:
-                answer = self._by_scale(formula, nodes, budget) or self.solver.decide(formula, budget)
+            if budget is SIMPLIFYING:
+                is_false = simplify(self.solver.normal(formula), self.solver.normal) is FALSE
+                answer = Answer(Status.UNSAT if is_false else Status.UNKNOWN, Method.NORMALISE)
+            else:
+                simpler = without_wrapped_products(nodes) if spent in (None, SIMPLIFYING) else None
+                answer = None if simpler is None else self.solver.decide(simpler, QUICK)
+                if answer is None or answer.status is not Status.UNSAT:
+                    answer = self._by_scale(formula, nodes, budget) or self.solver.decide(formula, budget)
             self._answers[formula] = answer, budget
         return answer
+
+    def _affordable(self, budget: Budget, size: int) -> Budget:
+        if self.problem.width_names or size <= (HUGE_FORMULA if self.is_small else LARGE_FORMULA):
+            return budget
+        if size > HOPELESS_FORMULA:
+            return SIMPLIFYING
+        return NORMAL if budget is THOROUGH and size <= HUGE_FORMULA else QUICK
 
     def _by_scale(self, formula: Term, nodes: list[Term], budget: Budget) -> Answer | None:
         """`vscale` multiplies strides, but with a range it is one of a few powers of two."""
@@ -176,6 +179,8 @@ class Obligations:
         vscale, ((low, limit),) = self.run.root.unknowns[definition].bits, definition.promises.ranges[0]
         if not limit or not any(term.op in ("product", "div") and vscale in term.args for term in nodes):
             return None
+        if (answer := self.solver.decide(formula, QUICK)).status is not Status.UNKNOWN:
+            return answer
         method = Method.NORMALISE
         for value in [1 << power for power in range(limit.bit_length()) if low <= 1 << power < limit]:
             answer = self.solver.decide(substitute(formula, {vscale: const(value)}), budget)
@@ -218,7 +223,11 @@ class Obligations:
             # Earlier failures that need poison are not excluded by looking for a strong one.
             formula = self.formula(probe.point, goal, scope, probes, inductive=not strong)
             is_glance = not self.is_small or (shallow and scope.looks_ahead) or scope.only_branches
-            answer = self._obstacle(formula) or self.decide(formula, QUICK if is_glance else budget)
+            # A bound on a count nearly always needs the iteration before, unless it is plain without.
+            first = (
+                SIMPLIFYING if probe.test == "bound" and scope in LOCAL else QUICK if is_glance else budget
+            )
+            answer = self._obstacle(formula) or self.decide(formula, first)
             yield scope, answer
             # Looking ahead for anything but a count finds its proof at once, or not at all.
             is_long_shot = scope.looks_ahead and probe.statement.op != "count"

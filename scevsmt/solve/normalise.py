@@ -88,6 +88,8 @@ class Normaliser:
                 low, high = self.intervals.of(term)
                 return const(int(low)) if low == high else term
             return term
+        if op == "not":
+            return ~self(term.args[0])
         if op == "ite":
             condition = self(term.args[0])
             if condition.op == "truth":
@@ -103,8 +105,6 @@ class Normaliser:
                 return term_of(total)
             case "product":
                 return term_of(self._product([poly_of(arg) for arg in args]))
-            case "not":
-                return ~args[0]
             case "le" | "eq":
                 return self._compare(op, args[0], args[1])
             case "ite":
@@ -127,16 +127,22 @@ class Normaliser:
         return apply(op, args[0]) if exponent is None else exponent
 
     def _connective(self, op: str, args: tuple[Term, ...]) -> Term:
-        absorbing = FALSE if op == "and" else TRUE
+        absorbing, neutral = (FALSE, TRUE) if op == "and" else (TRUE, FALSE)
         parts: dict[Term, None] = {}
         for arg in args:
             part = self(arg)
             if part is absorbing:
                 return absorbing
-            parts.update(dict.fromkeys(part.args if part.op == op else (part,)))
-        if any(part.op == "not" and part.args[0] in parts for part in parts):
-            return absorbing
-        return (all_of if op == "and" else any_of)(sorted(parts, key=serial_of))
+            if part.op == op:
+                parts.update(dict.fromkeys(part.args))
+            elif part is not neutral:
+                parts[part] = None
+        if len(parts) < 2:
+            return next(iter(parts), neutral)
+        for part in parts:
+            if part.op == "not" and part.args[0] in parts:
+                return absorbing
+        return node(op, tuple(sorted(parts, key=serial_of)))
 
     @staticmethod
     def _product(polys: list[Poly]) -> Poly:
@@ -225,22 +231,18 @@ class Normaliser:
         total: Poly = {}
         for monomial, c in poly_of(term).items():
             atoms = factors(monomial)
-            bare = [atom.args[0] if self._wraps(atom, modulus, c) else atom for atom in atoms]
-            if any(a is not b for a, b in zip(atoms, bare)):
-                expanded = self._product([{ONE: c}, *map(poly_of, bare)])
-                add_into(total, poly_of(self.congruent(term_of(expanded), modulus)))
+            wraps = [atom.op in ("mod", "smod") and divides(modulus, atom.args[1], c) for atom in atoms]
+            if True in wraps:
+                bare = [poly_of(atom.args[0] if wrap else atom) for atom, wrap in zip(atoms, wraps)]
+                add_into(total, poly_of(self.congruent(term_of(self._product([{ONE: c}, *bare])), modulus)))
             else:
-                add_into(total, {monomial: c})
+                total[monomial] = total.get(monomial, 0) + c
         if (found := single(modulus)) and found[0] > 0:
             size, atoms_of_modulus = found
             for monomial, c in total.items():
                 if atoms_of_modulus is ONE or cofactor(monomial, atoms_of_modulus) is not None:
                     total[monomial] = (c + (size - 1) // 2) % size - (size - 1) // 2
         return term_of(total)
-
-    @staticmethod
-    def _wraps(atom: Term, modulus: Term, scale: int) -> bool:
-        return atom.op in ("mod", "smod") and divides(modulus, atom.args[1], scale)
 
     def residue(self, op: str, term: Term, modulus: Term) -> Term:
         if term.op == modulus.op == "const":

@@ -18,15 +18,16 @@ def poly_of(term: Term) -> Poly:
 
 
 def term_of(poly: Poly) -> Term:
-    monomials = sorted([monomial for monomial, c in poly.items() if c], key=serial_of)
-    if not monomials:
+    monomials = list(filter(poly.__getitem__, poly))
+    if len(monomials) > 1:
+        monomials.sort(key=serial_of)
+    elif not monomials:
         return ZERO
-    if len(monomials) == 1:
-        if monomials[0] is ONE:
-            return const(poly[ONE])
-        if poly[monomials[0]] == 1:
-            return monomials[0]
-    return node("sum", tuple(monomials), tuple([poly[monomial] for monomial in monomials]))
+    elif monomials[0] is ONE:
+        return const(poly[ONE])
+    elif poly[monomials[0]] == 1:
+        return monomials[0]
+    return node("sum", tuple(monomials), tuple(map(poly.__getitem__, monomials)))
 
 
 def add_into(total: Poly, poly: Poly, scale: int = 1) -> Poly:

@@ -7,7 +7,7 @@ from itertools import count
 from operator import attrgetter
 from typing import Any
 
-from .operations import FUNCTIONS
+from .operations import FUNCTIONS, power_of_two
 
 BOOLEAN_OPS = frozenset({"truth", "flag", "not", "and", "or", "le", "eq", "fits", "sfits"})
 _serials = count()
@@ -72,10 +72,14 @@ class Term:
         return ~(self <= other)
 
     def __and__(self, other: "Term") -> "Term":
-        return all_of((self, other))
+        if self is TRUE or other is FALSE or self is other:
+            return other
+        return self if other is TRUE or self is FALSE else node("and", (self, other))
 
     def __or__(self, other: "Term") -> "Term":
-        return any_of((self, other))
+        if self is FALSE or other is TRUE or self is other:
+            return other
+        return self if other is FALSE or self is TRUE else node("or", (self, other))
 
     def __invert__(self) -> "Term":
         if self.op == "truth":
@@ -94,7 +98,7 @@ class Term:
         return f"{self.op}({', '.join(map(repr, self.args))})"
 
 
-_shared: dict[tuple[str, tuple[Term, ...], Any], Term] = {}
+_shared: dict[int | tuple[str, tuple[Term, ...], Any], Term] = {}
 
 
 def node(op: str, args: tuple[Term, ...], data: Any = None) -> Term:
@@ -107,7 +111,10 @@ def node(op: str, args: tuple[Term, ...], data: Any = None) -> Term:
 
 
 def const(value: int) -> Term:
-    return node("const", (), value)
+    term = _shared.get(value)
+    if term is None:
+        term = _shared[value] = Term("const", (), value)
+    return term
 
 
 TRUE, FALSE = node("truth", (), True), node("truth", (), False)
@@ -195,7 +202,9 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
 
 
 def pow2(exponent: Term) -> Term:
-    return apply("pow2", exponent)
+    if exponent.op == "const":
+        return const(power_of_two(exponent.data))
+    return node("pow2", (exponent,))
 
 
 def minimum(*args: Term) -> Term:
