@@ -5,6 +5,7 @@ import time
 
 import pytest
 import z3
+from conftest import ROOT
 
 import scevsmt
 from scevsmt import Options, Verdict
@@ -207,3 +208,15 @@ def test_a_missing_cvc5_is_named(monkeypatch):
     monkeypatch.setattr(evidence, "find_spec", lambda name: None)
     report = checked(COUNT, cross_check=True)
     assert report.exit_status() == 2 and "`cvc5` extra" in str(report.errors[0])
+
+
+def test_an_audit_has_evidence_for_each_proof(tmp_path):
+    log = tmp_path / "log"
+    count = "((%n - (1 umin %n)) /u 100) + (1 umin %n)"
+    log.write_text(f"Classifying expressions for: @f\nLoop %loop: backedge-taken count is ({count})\n")
+    ir = tmp_path / "f.ll"
+    ir.write_text((ROOT / "examples" / "stride.ll").read_text().replace("i8", "i64"))
+    report = scevsmt.audit(ir, claims=log, options=Options(jobs=1, smtlib=tmp_path))
+    assert report.exit_status() == 0
+    assert all("unrecorded" not in result.evidence.rests_on for result in report.results)
+    assert {z3_answer(tmp_path / name) for name in files_of(report)} == {"unsat"}
