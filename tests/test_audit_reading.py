@@ -361,3 +361,29 @@ exit:
     count = "Loop %loop: Predicated backedge-taken count is (2 + (sext i2 %n to i4))"
     (result,) = audit(ir, count, " Predicates:", "    {-1,+,1}<%loop> Added Flags: <nssw>")
     assert result.verdict in ("proved", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("size", "verdict"),
+    [("4 x i32", "proved"), ("2 x double", "proved"), ("4 x i16", "refuted"), ("3 x i32", "unsupported")],
+)
+def test_the_size_of_a_scalable_vector(audit, size, verdict):
+    ir = "define void @f(ptr %p) {\n  %q = getelementptr <vscale x 4 x i32>, ptr %p, i64 3\n  ret void\n}\n"
+    results = audit(ir, value("%q", f"((3 * sizeof(<vscale x {size}>)) + %p)"))
+    assert verdicts(results) == [("value", verdict)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "verdict"), [("<u nuw>", "proved"), ("<u nsw>", "unknown"), ("<nuw><u nuw>", "refuted")]
+)
+def test_a_flag_of_one_use_holds_where_its_instruction_is_not_poison(audit, flags, verdict):
+    ir = "define void @f(i8 %a, i8 %b) {\n  %x = add nuw i8 %a, %b\n  ret void\n}\n"
+    results = audit(ir, value("%x", f"(%a + %b){flags}"))
+    assert verdicts(results) == [("value", "proved"), ("flag", verdict)]
+    assert results[1].claim == f"(%a + %b){flags}"
+
+
+def test_a_flag_of_one_use_in_an_exit_value_holds_on_exit(audit):
+    ir = LOOP.replace("add i8", "add nuw i8").replace("ult i8 %i,", "ule i8 %next,")
+    results = audit(ir, value("%next", "{1,+,1}<%loop>\t\tExits: (1 + %n)<u nuw>"))
+    assert verdicts(results) == [("value", "proved"), ("exit-value", "proved"), ("flag", "proved")]

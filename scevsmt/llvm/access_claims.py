@@ -18,12 +18,10 @@ from ..semantics.state import Unsupported
 from ..source import InputError
 from .accesses import accesses_in, address_of, likely_pointers, may_fork, pointers_of
 from .printer import AccessEntry, AccessInfo, BoundsEntry, RewriteEntry
-from .reading import MAX_READINGS, ExpressionReader, Printed, assumption_of
+from .reading import MAX_READINGS, NEVER, ExpressionReader, Printed, assumption_of
 
 # A bound that LLVM cannot compute is the highest address, a constant that the function does not have.
 _FIXED_ADDRESS = re.compile(r"inttoptr \(i(\d{1,4}) (-?\d{1,40}) to ptr(?: addrspace\(\d+\))?\)")
-# What stands in for assumptions that are not all known. A claim can then be proved, but never refuted.
-_NEVER = Expr("compare", (Expr("const", data=0, width=1),) * 2, "ne")
 
 
 class _Group(NamedTuple):
@@ -288,7 +286,7 @@ class _LoopReader(ExpressionReader):
             raise InputError("the widths of its predicates cannot be told")
         wraps = any(each.op == "flags" for each in likely[0])
         if not self._info.lists_all_assumptions or (wraps and not (self._ends_on_count or self._covered)):
-            return likely, [[_NEVER]]
+            return likely, [[NEVER]]
         self._every_width = True
         strongest = [each for text in printed for each in self._predicate(text, self._loop.header)]
         return likely, [strongest] * (strongest not in likely)

@@ -1,7 +1,7 @@
 """Turn the printer's entries into claims about one function."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -9,13 +9,13 @@ from ..ir.function import Function
 from ..ir.module import NAME
 from ..ir.widths import Width
 from ..scev.claims import Count
-from ..scev.expr import Expr
+from ..scev.expr import Expr, conjunction
 from ..scev.printing import show
 from ..source import InputError
 from .filecheck import WILDCARD
 from .open_widths import count_widths
 from .printer import OR_ZERO, AccessEntry, Entry, LoopEntry, Unreadable, ValueEntry
-from .reading import MAX_READINGS, ExpressionReader, assumption_of
+from .reading import MAX_READINGS, NEVER, ExpressionReader, assumption_of
 from .reading import Printed as Printed
 
 _FIELD = re.compile(r'"[^"]*"|(?:^|(?<=[\s' + WILDCARD + r"]))(U:|S:|-->|Exits:|LoopDispositions:)")
@@ -49,18 +49,41 @@ class ClaimReader(ExpressionReader):
             claims += access_claims(self._function, accesses, counts)
         return claims
 
-    def _flag_claims(self, exprs: list[Expr], base: Printed) -> Iterator[Printed]:
-        """One for each flagged subexpression of the line."""
+    def _flag_claims(
+        self, exprs: list[Expr], base: Printed, on_exit: Sequence[int] = ()
+    ) -> Iterator[Printed]:
+        """One for each flagged subexpression of the line. `on_exit` has the positions of `Exits:`."""
         for expr in exprs:
             if expr not in self._flagged:
                 self._flagged[expr] = [(show(part), part.own_flags()) for part in expr.walk() if part.flags]
         for text, flags in dict(pair for expr in exprs for pair in self._flagged[expr]).items():
             claim = Printed("flag", base.subject, "", text, base.line, (flags,))
             if any(flag.startswith("u ") for flag in flags.args[0].flags):
-                claim = replace(
-                    claim, readings=(), problem="a flag that holds for one use only is not modelled"
-                )
+                uses = {i in on_exit for i, expr in enumerate(exprs) if (text, flags) in self._flagged[expr]}
+                claim = self._for_one_use(claim, flags.args[0], uses)
             yield claim
+
+    def _for_one_use(self, claim: Printed, expr: Expr, uses: set[bool]) -> Printed:
+        """`<u nuw>` holds where its expression is used: at the instruction, on exit, or on entry for a
+        count. LLVM does not say what else may excuse it, so only the ordinary flags can refute."""
+        own = frozenset(flag for flag in expr.flags if flag.startswith("u "))
+        text = claim.text + "".join(f"<{flag}>" for flag in sorted(own))
+        holds = expr.with_flags(frozenset(flag[2:] for flag in own)).own_flags()
+        parts = [expr.with_flags(expr.flags - own).own_flags()] * (expr.flags != own)
+        weakest = parts[0] if parts else Expr("not", (NEVER,))
+        instruction = self._function.definitions.get(claim.subject)
+        if instruction is None and claim.subject not in self._function.flow.loops:
+            return replace(claim, text=text, readings=(), problem="nothing says which use it is about")
+        loop = instruction and self._function.flow.innermost[instruction.block]
+        for is_on_exit in sorted(uses):
+            if instruction is None:
+                parts.append(Expr("at", (holds,), ("entry", claim.subject)))
+            elif is_on_exit and loop:
+                parts.append(Expr("at", (holds,), ("exit", loop.header)))
+            else:
+                is_poison = Expr("is-poison", (Expr("name", data=claim.subject, width=instruction.width),))
+                parts.append(Expr("implies", (Expr("not", (is_poison,)), holds)))
+        return replace(claim, text=text, readings=(conjunction(parts),), unlikely=(weakest,))
 
     def _value_claims(self, entry: ValueEntry) -> Iterator[Printed]:
         name = entry.instruction or ""
@@ -78,6 +101,7 @@ class ClaimReader(ExpressionReader):
         ]
         width = instruction.width if instruction else None
         shown: list[Expr] = []
+        on_exit: list[int] = []
         current = first = ""
         base = Printed("value", name, "", "", entry.line)
         for label, text in fields:
@@ -101,11 +125,12 @@ class ClaimReader(ExpressionReader):
                     continue
                 expr = self._typed(current if kind == "range" else text, width)
                 shown += [expr] if kind != "range" else []
+                on_exit += [len(shown) - 1] if kind == "exit-value" else []
                 yield replace(claim, readings=(self._statement(claim, text, expr.without_flags(), first),))
             except InputError as error:
                 yield replace(claim, problem=f"cannot be read: {error.cause}")
         self._values += shown[:1]
-        yield from self._flag_claims(shown, base)
+        yield from self._flag_claims(shown, base, on_exit)
 
     def _statement(self, claim: Printed, text: str, expr: Expr, first: str) -> Expr:
         if claim.kind == "value":
@@ -134,7 +159,9 @@ class ClaimReader(ExpressionReader):
             return likely
         self._every_width = True
         return [
-            replace(claim, unlikely=tuple(each for each in other.readings if each not in claim.readings))
+            replace(
+                claim, unlikely=(*claim.unlikely, *[e for e in other.readings if e not in claim.readings])
+            )
             if other.readings
             else other
             for claim, other in zip(likely, self._count_claims(entry))
@@ -186,9 +213,8 @@ class ClaimReader(ExpressionReader):
         alternatives = [counts, *[[self._as_printed(reading) for reading in each] for each in predicates]]
         for options in alternatives:
             for parts in zip(*[list(self._flag_claims([option], claim)) for option in options]):
-                yield replace(
-                    parts[0], readings=tuple(reading for part in parts for reading in part.readings)
-                )
+                readings = [reading for part in parts for reading in part.readings]
+                yield replace(parts[0], readings=tuple(readings))
 
     @staticmethod
     def _as_printed(predicate: Expr) -> Expr:

@@ -28,11 +28,16 @@ def _size(statement: Expr) -> int | None:
     return None
 
 
+def _is_shared_flag(claim: Printed) -> bool:
+    """One that holds for a single use is compared like any other claim."""
+    return claim.kind == "flag" and bool(claim.readings) and claim.readings[0].op == "flags"
+
+
 def _flags(claims: list[Printed]) -> dict[Expr, set[str]]:
     """Flags belong to the expression, on whichever line they are printed."""
     found: dict[Expr, set[str]] = {}
     for claim in claims:
-        if claim.kind == "flag" and claim.readings:
+        if _is_shared_flag(claim):
             flagged = claim.readings[0].args[0]
             implied = {"nw"} if flagged.op == "rec" else set()
             found.setdefault(flagged.without_flags(), set()).update(flagged.flags | implied)
@@ -49,7 +54,7 @@ def new_claims(claims: list[Printed], base: list[Printed]) -> list[Printed]:
     return [
         claim
         for claim in claims
-        if (_adds_flag(claim, flags) if claim.kind == "flag" and claim.readings else _key(claim) not in keys)
+        if (_adds_flag(claim, flags) if _is_shared_flag(claim) else _key(claim) not in keys)
     ]
 
 
@@ -69,7 +74,7 @@ def lost_claims(claims: list[Printed], base: list[Printed]) -> list[Printed]:
                 (each for each in claims if (each.subject, each.slot) == (old.subject, plain)), None
             )
         if old.kind == "flag":
-            if old.readings and old.readings[0].args[0].without_flags() in present:
+            if _is_shared_flag(old) and old.readings[0].args[0].without_flags() in present:
                 lost.setdefault((old.kind, "", old.text), old)
         elif now is None or _is_weaker(now, old):
             lost[_key(old)] = old

@@ -16,6 +16,10 @@ from .open_widths import predicate_widths
 MAX_READINGS = 130
 # An IR constant is a leaf named by its text, in which the module's upgrade has made pointers opaque.
 _TYPED_POINTER = re.compile(r"(?<=[( ])(?:\[[^][\"]*\]|i\d+|float|double)\*+(?=[ )])")
+_SCALABLE_SIZE = re.compile(r"sizeof\(<vscale x (\d{1,9}) x (\w+)>\)")
+_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
+# What stands in for conditions that are not all known. A claim can then be proved, but never refuted.
+NEVER = Expr("compare", (Expr("const", data=0, width=1),) * 2, "ne")
 _COMPARISON_SIGNS = {predicate: sign for sign, predicate in COMPARISONS.items()}
 
 
@@ -43,6 +47,15 @@ class Printed:
 
 class _WidthIsOpen(Exception):
     pass
+
+
+def _in_vscales(size: re.Match[str]) -> str:
+    """Releases 11 to 16 spell `(16 * vscale)` as a size. One that is no power of two may be padded."""
+    element = int(size[2][1:]) if re.fullmatch(r"i\d{1,9}", size[2]) else _FLOAT_BITS.get(size[2], 0)
+    length = -(-int(size[1]) * element // 8)
+    if length.bit_count() != 1:
+        raise InputError(f"{size[0]} depends on the data layout")
+    return f"({length} * vscale)"
 
 
 def assumption_of(predicates: list[Expr]) -> Expr:
@@ -75,7 +88,7 @@ class ExpressionReader:
         if text not in self._parsed:
             if WILDCARD in text:
                 raise InputError("a FileCheck pattern leaves part of it open")
-            notation = Notation(Line(_TYPED_POINTER.sub("ptr", text)))
+            notation = Notation(Line(_SCALABLE_SIZE.sub(_in_vscales, _TYPED_POINTER.sub("ptr", text))))
             self._parsed[text] = notation.expression()
             notation.tokens.expect_end()
         return self._parsed[text]
