@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ class InputError(Exception):
         message = f"{place}: error: {self.cause}" if place else f"error: {self.cause}"
         if not self.column:
             return message
+        if not (character := self.text[self.column - 1 : self.column]).isprintable() and character != "\t":
+            name = unicodedata.name(character, "control character").lower()
+            message += f" (there is an invisible U+{ord(character):04X} here, a {name})"
         start = max(0, self.column - 80)
         excerpt = self.text[start : start + 160].replace("\t", " ")
         return f"{message}\n  {excerpt}\n  {' ' * (self.column - 1 - start)}^"

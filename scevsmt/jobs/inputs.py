@@ -15,7 +15,9 @@ def find_files(paths: Paths, suffixes: tuple[str, ...], errors: list[InputError]
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         files = [path]
         if os.path.isdir(path):
-            files = sorted(each for each in path.rglob("*") if each.suffix in suffixes and not each.is_dir())
+            files = sorted(
+                each for each in path.rglob("*") if each.suffix.lower() in suffixes and not each.is_dir()
+            )
             if not files:
                 errors.append(InputError(f"no {' or '.join(suffixes)} files in this folder", str(path)))
         for file in files:

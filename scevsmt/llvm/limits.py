@@ -10,6 +10,7 @@ from ..source import MAX_NESTING, Line, read_text, split_lines
 # Such a bracket is a comparison, or part of an arrow, as often as not. A comment may be the whole line.
 _NOT_NESTING = str.maketrans("<>;", "   ")
 _OPERATOR = re.compile(r" (?:[+*]|/u|[us]m(?:in|ax)|umin_seq) |,\+,")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SUSPECT = re.compile(r"i[0-9]{5}")
 
 
@@ -25,7 +26,9 @@ def require_within_limits(line: Line) -> None:
 
 
 def read_saved_log(path: Path) -> list[Line]:
-    lines = split_lines(read_text(path), str(path))
+    """A log is often copied from a web page, or from a terminal with its colours."""
+    text = _COLOUR.sub("", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
+    lines = split_lines(text, str(path))
     for line in lines:
         require_within_limits(line)
     return lines
