@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from ..jobs.options import Options
+from ..llvm.printers import PRINTERS, SCALAR_EVOLUTION
 from ..report.hunt import progress_line, render_hunt
 from ..search.hunt.campaign import MAX_WIDTH, MIN_WIDTH, OPT_SECONDS, hunt
 from ..search.hunt.cases import Tally
@@ -53,6 +54,12 @@ def _progress() -> Iterator[Callable[[Tally, int], None]]:
 @opt_arg_option
 @click.option("--pass", "pipeline", metavar="PIPELINE", help="Hunt for miscompiles by these passes.")
 @click.option(
+    "--printer",
+    type=click.Choice(list(PRINTERS)),
+    default=SCALAR_EVOLUTION.name,
+    help="The analysis whose claims to try. access-info is the loop-access printer.",
+)
+@click.option(
     "--seconds",
     type=float,
     callback=read_seconds,
@@ -87,6 +94,7 @@ def command(
     base: str | None,
     opt_args: tuple[str, ...],
     pipeline: str | None,
+    printer: str,
     seconds: float | None,
     functions: int | None,
     seed: int,
@@ -103,6 +111,8 @@ def command(
     """
     if not all(MIN_WIDTH <= width <= MAX_WIDTH for width in widths or ()):
         raise click.BadParameter(f"expected widths from {MIN_WIDTH} to {MAX_WIDTH}", param_hint="--width")
+    if pipeline is not None and printer != SCALAR_EVOLUTION.name:
+        raise click.UsageError("--pass compares functions and reads no printer: leave out --printer.")
     with _progress() as progress:
         found = hunt(
             paths,
@@ -110,6 +120,7 @@ def command(
             base=base,
             opt_args=opt_args,
             pipeline=pipeline,
+            printer=printer,
             seconds=seconds,
             functions=functions,
             seed=seed,

@@ -16,6 +16,7 @@ from ...jobs.options import Options
 from ...jobs.outcome import versions
 from ...jobs.workers import GRACE_SECONDS, Lost
 from ...llvm.opt import find_opt
+from ...llvm.printers import SCALAR_EVOLUTION, printer_named
 from ...results import Report
 from ...source import InputError
 from .cases import Tally
@@ -29,7 +30,7 @@ from .tasks import Batch, known_causes, reduce_hit, screen_batch
 DEFAULT_SECONDS = 60.0
 OPT_SECONDS = 10.0
 MIN_WIDTH, MAX_WIDTH = 2, 1024
-GENERATED_BATCH, MUTATED_BATCH = 2000, 50
+GENERATED_BATCH, ACCESS_BATCH, MUTATED_BATCH = 2000, 200, 50
 REDUCTION_SECONDS = 60.0
 MAX_NOTES = 10
 # Tasks are told to end this long before the hunt does, so that their outcomes arrive in time.
@@ -61,7 +62,13 @@ class _Plan:
         return self.deadline - time.monotonic() - MARGIN_SECONDS
 
     def batch(self, start: int) -> Batch:
-        size = MUTATED_BATCH if self.originals else GENERATED_BATCH
+        size = (
+            MUTATED_BATCH
+            if self.originals
+            else ACCESS_BATCH
+            if self.target.prints_accesses
+            else GENERATED_BATCH
+        )
         number = start // size
         original = self.originals[number % len(self.originals)] if self.originals else None
         indices = range(start, int(min((number + 1) * size, self.functions)))
@@ -75,6 +82,7 @@ class _Plan:
             "base": self.target.base and self.target.base.version,
             "arguments": list(self.target.arguments),
             "passes": self.target.passes,
+            "printer": self.target.printer,
             "inputs": hashlib.sha256(repr(self.originals).encode()).hexdigest()[:12],
         }
 
@@ -180,6 +188,7 @@ def hunt(
     base: str | os.PathLike[str] | None = None,
     opt_args: Sequence[str] = (),
     pipeline: str | None = None,
+    printer: str = SCALAR_EVOLUTION.name,
     seconds: float | None = None,
     functions: int | None = None,
     seed: int = 0,
@@ -190,7 +199,7 @@ def hunt(
 ) -> Hunt:
     """Find the distinct bugs of `opt`, on generated functions or on variations of those in `paths`.
 
-    With `pipeline`, the bugs are the miscompiles of those passes, and else the false claims that are printed.
+    With `pipeline`, the bugs are the miscompiles of those passes, and else the false claims of `printer`.
     It ends after `seconds`, or after the first `functions`; with neither, after a minute. Findings go to
     `folder` as they come, and a hunt saved there is resumed. `progress` gets the tally and the bug count.
     """
@@ -198,6 +207,8 @@ def hunt(
         raise ValueError(f"widths must be from {MIN_WIDTH} to {MAX_WIDTH}, not {list(widths)}")
     if seed < 0 or (seconds is not None and not seconds > 0) or (functions is not None and functions < 1):
         raise ValueError("seconds and functions must be positive, and the seed must not be negative")
+    if printer_named(printer) is not SCALAR_EVOLUTION and pipeline is not None:
+        raise ValueError("a hunt in a pipeline compares functions, and reads no printer")
     options, start = options or Options(timeout=OPT_SECONDS), time.monotonic()
     deadline = start + (seconds or (math.inf if functions else DEFAULT_SECONDS))
     report, ledger, campaign = Report(versions=versions(), command="hunt"), Ledger(), None
@@ -214,7 +225,7 @@ def hunt(
 
     try:
         builds = find_opt(opt), None if base is None else find_opt(base)
-        target = Target(*builds, tuple(opt_args), options.timeout, pipeline)
+        target = Target(*builds, tuple(opt_args), options.timeout, pipeline, printer)
         _check_builds(target, report)
         originals = _read_originals(paths, target, deadline, report) if paths else []
         if originals or not paths:
@@ -247,7 +258,7 @@ def _check_builds(target: Target, report: Report) -> None:
     """Each build is tried on an empty function, so that a wrong call is not taken for a bug."""
     for key, build in (("llvm", target.opt), ("base", target.base)):
         if build is not None:
-            if not target.entries(_PROBE, build):
+            if not target.plain.entries(_PROBE, build):
                 raise InputError(
                     f"{build.program} printed no analysis, so it does not seem to be LLVM's `opt`"
                 )

@@ -15,6 +15,7 @@ from ...scev.expr import Expr
 from ...semantics.calls import intrinsic_of
 
 COUNTS = KINDS[: KINDS.index("trip-multiple")]
+ACCESSES = ("predicated-value", "access-bounds")
 _NOUNS = {"add": "a sum", "mul": "a product"}
 _DIRECTIONS = {"lt": "less-than", "le": "less-than", "gt": "greater-than", "ge": "greater-than"}
 _OPPOSITES = {"less-than": "greater-than", "greater-than": "less-than"}
@@ -110,6 +111,8 @@ def explains(simpler: str, cause: str) -> bool:
 def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: Witness) -> str:
     """`claims` are all that were printed about the function, and `machine` is the failing run."""
     function, statement = machine.program.function, claim.readings[0]
+    if claim.kind == "access-bounds":
+        return f"access-bounds{' under assumptions' * (statement.op == 'given')}"
     is_of_loop = claim.subject in function.flow.loops and claim.kind != "flag"
     if (is_of_loop or any(part.op == "rec" for part in statement.walk())) and _has_poison_twin(
         claims, machine

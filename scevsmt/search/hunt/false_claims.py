@@ -8,6 +8,7 @@ from itertools import islice
 from ...ir.module import Module
 from ...ir.reader import read_function
 from ...llvm.claims import ClaimReader, Printed
+from ...prove.decide import Effort
 from ...results import Witness
 from ...scev.scope import Scopes
 from ...semantics.probes import Probe, probes_of
@@ -74,7 +75,7 @@ class FalseClaims:
             )
         elif case.number % SOLVER_SHARE == 0 and claims[0].kind in COUNTS and lanes.misses_long_runs:
             self._tally.solved += 1
-            found = self._trial(case, SOLVER_SECONDS).solved()
+            found = self._trial(case, SOLVER_SECONDS).searched(Effort.SEARCH)
         else:
             return None
         return Hit(case.number, module_text([case]), *found) if found else None

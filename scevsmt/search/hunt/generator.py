@@ -35,6 +35,10 @@ _LAYOUT = 'target datalayout = "n3:4:5:6:8:16"'
 PROGRESS = ("!0 = distinct !{!0, !1}", '!1 = !{!"llvm.loop.mustprogress"}')
 
 
+def random_for(seed: int, index: int) -> Random:
+    return Random(seed << 64 | index)
+
+
 def constant(random: Random, width: int) -> int:
     """Often a small value or one near a limit, spelled signed as LLVM does."""
     half, roll = 1 << width - 1, random.random()
@@ -50,7 +54,7 @@ def constant(random: Random, width: int) -> int:
     return (value + half) % (2 * half) - half
 
 
-class _Writer:
+class Writer:
     """`pool` holds the values of the main type that dominate the place being written."""
 
     def __init__(self, random: Random, width: int, release: int, is_observed: bool) -> None:
@@ -62,10 +66,11 @@ class _Writer:
         self.pool: list[str] = []
         self.pointer = "ptr" if release >= _SINCE["ptr"] else "i8*"
         self.noundef = " noundef" * (release >= _SINCE["noundef"])
-        self.has_pointer = self.chance(0.03)
+        self.compares_pointers = self.chance(0.03)
+        self.pointers = ["%p"] * self.compares_pointers
         self.flag_rate = self.pick((0.2, 0.7, 0.95))
         self.busy = self.pick((0.0, 0.1, 0.25, 0.5))
-        self.call_rate = self.pick((0, 0, 0, 0.6))
+        self.call_rate: float = self.pick((0, 0, 0, 0.6))
         self.use_rate = self.pick((0, 0, 0.3, 0.6) if is_observed else (0, 0, 0, 0, 0.5))
         self.nest_rate, self.compound_rate = self.pick((0, 0, 0, 0, 0.4)), self.pick((0.04, 0.04, 0.04, 0.5))
         self.operations = [self.pick(_OPERATIONS) for _ in range(2)]
@@ -181,7 +186,7 @@ class _Writer:
 
     def comparison(self, left: str, right: str, holds_at_first: bool = True) -> str:
         kind, is_less = self.type, self.rises == holds_at_first
-        if self.has_pointer and self.chance(0.7):
+        if self.compares_pointers and self.chance(0.7):
             kind, left, right = self.pointer, self.address(left), self.address(right)
         elif self.chance(0.1) and (other := self.other_width()):
             kind, left = f"i{other}", self.cast(left, self.width, other)
@@ -348,7 +353,7 @@ class _Writer:
 
     def function(self, name: str) -> str:
         arguments = ["%a", "%b", "%n"][: self.pick((0, 1, 1, 2, 2, 2, 2, 3, 3))]
-        parameters = [*map(self.parameter, arguments), *[f"{self.pointer} %p"] * self.has_pointer]
+        parameters = [*map(self.parameter, arguments), *[f"{self.pointer} {each}" for each in self.pointers]]
         self.pool = list(arguments)
         if arguments:
             self.compute()
@@ -378,7 +383,7 @@ def generate(
 
     An observed function shows what its loops did: in its result, its calls and its stores.
     """
-    random = Random(seed << 64 | index)
-    writer = _Writer(random, random.choice(widths or WIDTHS), release, is_observed)
+    random = random_for(seed, index)
+    writer = Writer(random, random.choice(widths or WIDTHS), release, is_observed)
     definition = writer.function(f"@f{index}")
     return [_LAYOUT] * is_observed + list(writer.declarations), definition

@@ -40,31 +40,37 @@ def _false_claim(target: Target, opt: Opt, ir: str, witness: Witness) -> tuple[s
     return Trial(ir, target.entries(ir, opt), target.timeout).refuted_by(witness)
 
 
+def _root_cause(target: Target, opt: Opt, ir: str, result: Result) -> str | None:
+    """The cause of a claim of ScalarEvolution's own that fails on the same inputs."""
+    assert result.counterexample is not None
+    # A count may fail only after the call in which the witness ends.
+    found = _false_claim(target.plain, opt, ir, replace(result.counterexample.witness, stop=None))
+    return found and found[0]
+
+
 def miscompiled(
     target: Target, opt: Opt, ir: str, witness: Witness | None, seconds: float
 ) -> tuple[str, Result] | None:
-    """The cause and the result, if the pipeline's change is refuted. The witness is tried first.
-
-    Where the same inputs fail a printed claim, that claim gives the cause.
-    """
+    """The cause and the result, if the pipeline's change is refuted. The witness is tried first."""
     pipeline = target.pipeline(opt)
     for change in changes_of(ir, FILE, pipeline, target.timeout, Options()).changes:
         result = decide_change(change, pipeline, seconds, hint=witness)
         if result.verdict is Verdict.REFUTED and result.counterexample is not None:
-            # A count may fail only after the call in which the witness ends.
-            printed = _false_claim(target, opt, ir, replace(result.counterexample.witness, stop=None))
             versions = (
                 read_function(Module(lines), change.name, is_verified=True)
                 for lines in (change.before, change.after)
             )
-            return printed[0] if printed else cause_of_change(*versions), result
+            return _root_cause(target, opt, ir, result) or cause_of_change(*versions), result
     return None
 
 
 def _refuted(target: Target, opt: Opt, ir: str, witness: Witness) -> tuple[str, Result] | None:
-    if target.passes is None:
-        return _false_claim(target, opt, ir, witness)
-    return miscompiled(target, opt, ir, witness, target.timeout)
+    if target.passes is not None:
+        return miscompiled(target, opt, ir, witness, target.timeout)
+    found = _false_claim(target, opt, ir, witness)
+    if found and target.prints_accesses:
+        return _root_cause(target, opt, ir, found[1]) or found[0], found[1]
+    return found
 
 
 def failure_hit(index: int, ir: str, name: str, error: OptFailed) -> Hit | None:

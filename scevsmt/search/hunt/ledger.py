@@ -19,6 +19,8 @@ from .screen import Screened
 from .target import Target
 
 STATE = "hunt.state"
+# What a hunt had that was saved before these could be chosen.
+_LATER_SETTINGS = {"passes": None, "printer": "scalar-evolution"}
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class Folder:
         try:
             state = json.loads(read_text(path))
             for key, value in self._settings.items():
-                if (saved := state["settings"].get(key)) != value:
+                if (saved := (_LATER_SETTINGS | state["settings"])[key]) != value:
                     raise InputError(
                         f"this is a hunt with {key} {saved}, not {value}: "
                         "resume it with the same, or save to another folder",
@@ -175,5 +177,5 @@ class Folder:
                 confirmed(state["pending"]),
                 {hit.cause: hit for hit in confirmed(state["smallest"])},
             )
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"not the state of a hunt: {error}", str(path)) from None

@@ -8,7 +8,7 @@ from random import Random
 
 from ...llvm.extract import extract_function
 from ...llvm.modules import module_of, read_source
-from .generator import BINARY, FLAGS, PREDICATES, constant
+from .generator import BINARY, FLAGS, PREDICATES, constant, random_for
 from .target import Target
 
 _ARITHMETIC = re.compile(
@@ -90,7 +90,7 @@ def _narrowed(lines: list[str], width: int, random: Random) -> list[str]:
 
 def mutate(original: Original, seed: int, index: int, widths: Sequence[int]) -> tuple[list[str], str]:
     """The declarations and the definition of `@f<index>`."""
-    random, lines = Random(seed << 64 | index), list(original.lines)
+    random, lines = random_for(seed, index), list(original.lines)
     if widths or random.random() < 0.8:
         lines = _narrowed(lines, random.choice(widths or (4, 4, 5, 8)), random)
     changes = [(i, changed) for i, line in enumerate(lines) if (changed := _changed(line, random))]

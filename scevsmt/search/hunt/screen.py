@@ -8,6 +8,7 @@ from ...llvm.opt import OptFailed
 from ...semantics.state import Unsupported
 from ...source import InputError
 from .cases import Case, Tally, module_text
+from .false_accesses import FalseAccesses
 from .false_claims import FalseClaims
 from .hits import Hit, base_is_right, failure_hit
 from .kernels import trim_kernels
@@ -56,7 +57,8 @@ class _Screen:
     def run(self, cases: list[Case]) -> None:
         if self._is_late():
             return
-        kind = FalseClaims if self._target.passes is None else Miscompiles
+        printed = FalseAccesses if self._target.prints_accesses else FalseClaims
+        kind = printed if self._target.passes is None else Miscompiles
         try:
             output = kind(self._target, module_text(cases), self.outcome.tally)
         except OptFailed as error:

@@ -11,6 +11,7 @@ from ...jobs.workers import unit_of_work
 from ...results import OPT_FAILURES
 from ...source import InputError
 from ..reduce import reduce_text
+from .access_generator import generate_accesses
 from .cases import Case
 from .generator import generate
 from .hits import Hit, retried
@@ -34,10 +35,14 @@ class Batch:
     seconds: float
 
     def case(self, index: int) -> Case:
-        if self.original is None:
-            release, is_observed = self.target.release, self.target.passes is not None
-            return Case(index, f"@f{index}", *generate(self.seed, index, self.widths, release, is_observed))
-        return Case(index, f"@f{index}", *mutate(self.original, self.seed, index, self.widths))
+        return Case(index, f"@f{index}", *self._written(index))
+
+    def _written(self, index: int) -> tuple[list[str], str]:
+        if self.original is not None:
+            return mutate(self.original, self.seed, index, self.widths)
+        if self.target.prints_accesses:
+            return generate_accesses(self.seed, index, self.widths, self.target.release)
+        return generate(self.seed, index, self.widths, self.target.release, self.target.passes is not None)
 
 
 def screen_batch(batch: Batch) -> Screened:
@@ -77,8 +82,6 @@ def known_causes(target: Target) -> dict[str, list[str]]:
         # An old release cannot read every function.
         with suppress(InputError), unit_of_work():
             saved = load(path)
-            if hit := retried(
-                replace(target, base=None, passes=None), 0, function_text(saved.source), saved.witness
-            ):
+            if hit := retried(target.plain, 0, function_text(saved.source), saved.witness):
                 known.setdefault(hit.cause, []).append(saved.unit)
     return known

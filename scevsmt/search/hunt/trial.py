@@ -29,11 +29,11 @@ from ...semantics.state import Unsupported
 from ...solve.ladder import Solver
 from ...solve.session import OutOfTime
 from ...source import InputError
-from .causes import COUNTS, cause_of
+from .causes import ACCESSES, COUNTS, cause_of
 from .target import FILE
 
 # Errors spread from counts to flags, and from both to the rest, so the first to fail is the likeliest root.
-ROOTS_FIRST = (*COUNTS, "trip-multiple", "flag", "value", "range", "exit-value")
+ROOTS_FIRST = (*COUNTS, "trip-multiple", "flag", "value", "range", "exit-value", *ACCESSES)
 
 
 class Trial:
@@ -90,14 +90,14 @@ class Trial:
     def refuted_by(self, witness: Witness) -> tuple[str, Result] | None:
         return self.first_refuted((claim, witness) for claim in roots_first(self.claims))
 
-    def solved(self) -> tuple[str, Result] | None:
-        """Ask the solver about the loops' counts, which may fail only on inputs that no sample holds."""
+    def searched(self, effort: Effort) -> tuple[str, Result] | None:
+        """Look for a witness against the counts or the accesses, as an audit would."""
         for claim in roots_first(self.claims):
             with suppress(InputError):
-                if claim.kind in COUNTS and (
-                    found := decide(self._setting, claim.readings[0], Effort.SEARCH).counterexample
-                ):
-                    return self.first_refuted([(claim, found.witness)])
+                if claim.kind in (*COUNTS, *ACCESSES):
+                    found = decide(self._setting, claim.readings[0], effort).counterexample
+                    if found and (refuted := self.first_refuted([(claim, found.witness)])):
+                        return refuted
         return None
 
 

@@ -1,0 +1,31 @@
+"""Try what the loop-access printer says of a batch's functions. Lanes have no memory, so they are no help."""
+
+from ...llvm.printer import BoundsEntry, RewriteEntry
+from ...prove.decide import Effort
+from .cases import Case, Tally, module_text
+from .hits import SOLVER_SECONDS, SOLVER_SHARE, Hit, retried
+from .target import Target
+from .trial import Trial
+
+
+class FalseAccesses:
+    """Runs `opt` on the module in `text`, and raises `OptFailed` if that fails."""
+
+    def __init__(self, target: Target, text: str, tally: Tally) -> None:
+        self._printed, self._target, self._tally = target.entries(text), target, tally
+
+    def hit(self, case: Case) -> Hit | None:
+        entries = [
+            each for each in self._printed.get(case.name, []) if isinstance(each, BoundsEntry | RewriteEntry)
+        ]
+        if not entries:
+            return None
+        is_solved, ir = case.number % SOLVER_SHARE == 0, module_text([case])
+        self._tally.checked += 1
+        self._tally.claims += len(entries)
+        self._tally.solved += is_solved
+        trial = Trial(
+            ir, self._printed, SOLVER_SECONDS if is_solved else self._target.timeout, is_trusted=True
+        )
+        found = trial.searched(Effort.SEARCH if is_solved else Effort.SAMPLE)
+        return found and retried(self._target, case.number, ir, Hit(case.number, ir, *found).witness)
