@@ -87,6 +87,16 @@ class _Plan:
         }
 
 
+def _outcome(future: Future[Any], executor: Executor) -> Any:
+    """A fault of ours in one task must not end a night's run."""
+    try:
+        return executor.outcome(future)
+    except InputError:
+        raise
+    except Exception as error:
+        return Lost(f"internal error, please report it: {error!r}")
+
+
 class _Campaign:
     """Batches enter the ledger in the order of their indices, so findings do not depend on the workers."""
 
@@ -106,7 +116,7 @@ class _Campaign:
             if not self._running:
                 break
             for future in wait(self._running, min(left, 1.0), FIRST_COMPLETED).done:
-                self._receive(self._running.pop(future), executor.outcome(future), executor)
+                self._receive(self._running.pop(future), _outcome(future, executor), executor)
             changed()
 
     def _fill(self, executor: Executor) -> None:
@@ -134,6 +144,7 @@ class _Campaign:
         if task is None:
             self.known = {} if is_lost else outcome
         elif isinstance(task, Hit):
+            self._note([f"function {task.index} was not reduced: {outcome.reason}"] if is_lost else [])
             self._ledger.add_reduced(task, task if is_lost else outcome)
         elif is_lost and task.indices.start not in self._retried:
             self._retried.add(task.indices.start)
@@ -141,16 +152,19 @@ class _Campaign:
         else:
             if is_lost:
                 first, last = task.indices[0], task.indices[-1]
-                self._report.notes.append(f"functions {first} to {last} were skipped: {outcome.reason}")
+                self._note([f"functions {first} to {last} were skipped: {outcome.reason}"])
                 outcome = Screened(Tally(skipped=len(task.indices)))
             self._arrived[task.indices.start] = task, outcome
             while self._ledger.next_index in self._arrived:
                 self._enter(self._ledger.next_index)
 
+    def _note(self, notes: list[str]) -> None:
+        self._report.notes += notes[: max(MAX_NOTES - len(self._report.notes), 0)]
+
     def _enter(self, start: int) -> None:
         batch, screened = self._arrived.pop(start)
         self._ledger.add_batch(screened)
-        self._report.notes += screened.notes[: max(MAX_NOTES - len(self._report.notes), 0)]
+        self._note(screened.notes)
         done = screened.tally.functions + screened.tally.skipped
         self._ledger.next_index = batch.indices.stop if screened.is_whole else start + done
 
