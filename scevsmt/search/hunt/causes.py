@@ -19,18 +19,21 @@ ACCESSES = ("predicated-value", "access-bounds")
 _NOUNS = {"add": "a sum", "mul": "a product"}
 _DIRECTIONS = {"lt": "less-than", "le": "less-than", "gt": "greater-than", "ge": "greater-than"}
 _OPPOSITES = {"less-than": "greater-than", "greater-than": "less-than"}
-_COMPOUND = "a compound test"
+_COMPOUND, _MOVING = "a compound test", "a moving bound"
 _CALL, _HANG = "left through a call", "stuck in an inner loop"
 
 
 def _has_poison_twin(claims: list[Printed], machine: Machine) -> bool:
-    """Whether two instructions have one recurrence as their expression, and only one ended as poison."""
-    states: dict[Expr, set[bool]] = {}
+    """Whether two instructions have one recurrence, or two phis one stride, and only one ended as poison."""
+    states: dict[object, set[bool]] = {}
     for claim in claims:
         if claim.kind == "value" and claim.slot == "-->" and claim.readings:
-            expr, block = claim.readings[0].args[0], machine.program.function.definitions[claim.subject].block
-            if expr.op == "rec" and block in machine.visits:
-                states.setdefault(expr, set()).add(bool(machine.poison[machine.program.slots[claim.subject]]))
+            expr, subject = claim.readings[0].args[0], machine.program.function.definitions[claim.subject]
+            if expr.op == "rec" and subject.block in machine.visits:
+                for key in (expr, (expr.data, expr.args[1:]))[: 1 + (subject.op == "phi")]:
+                    states.setdefault(key, set()).add(
+                        bool(machine.poison[machine.program.slots[claim.subject]])
+                    )
     return any(len(each) > 1 for each in states.values())
 
 
@@ -50,7 +53,7 @@ def _exit_test(label: str, loop: Loop, function: Function) -> str:
         return "an equality test"
     left, right = (_moves(operand.name, loop, function) for operand in test.operands)
     if left and right:
-        return "a moving bound"
+        return _MOVING
     return f"a {direction if left == (branch.labels[0] in loop.blocks) else _OPPOSITES[direction]} test"
 
 
@@ -76,6 +79,9 @@ def _count_cause(claim: Printed, claims: list[Printed], machine: Machine, witnes
     function = machine.program.function
     loop = function.flow.loops[claim.subject]
     test = _test_of(claim.subject, [claim] if claim.text.startswith("exit ") else claims, function)
+    if test == _MOVING and claim.kind in ("max-count", "symbolic-max"):
+        # With no exact count, LLVM has used only the bound's range.
+        test = "a bound that varies"
     histories = [(each, machine.history.get(each.header)) for each in loop.nest() if witness.stop is None]
     endless = [each for each, history in histories if history and history[-1].count is None]
     circumstances = {

@@ -7,7 +7,7 @@ from typing import TypeVar
 Option = TypeVar("Option")
 
 # Raised whenever a seed and an index come to mean another function.
-GRAMMAR = 2
+GRAMMAR = 3
 # Repeats are weights.
 WIDTHS = (*[3] * 12, *[4] * 28, *[5] * 4, 2, 6, 6, 8, 65, 128)
 PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
@@ -303,6 +303,8 @@ class Writer:
             strides[phis[1]], starts[1] = strides[phis[0]], starts[0 if self.chance(0.6) else 1]
         elif role == "bound":
             strides[phis[1]] = self.stride(fixed, not self.rises, 0.1)
+            # Without flags, little is said about such a loop.
+            self.flag_rate = max(self.flag_rate, 0.9)
         self.pool += phis
         early = {phi: self.step(phi, phis, fixed, strides) for phi in phis if self.chance(0.6)}
         self.pool += early.values()

@@ -28,14 +28,16 @@ Array = Any
 # An iteration's number and `POISON` both index a table, the second from its end.
 POISON, MAX_ITERATIONS = -1, 66
 NARROW_BITS = 24
-MAX_TABLE, MAX_KERNELS = 24_000, 4_000
+MAX_TABLE, MAX_KERNELS = 24_000, 10_000
 
 
 class Kernel(NamedTuple):
-    """`run` takes an array or a number for each input whose position is in `reads`."""
+    """`run` takes an array or a number for each input whose position is in `reads`. They index
+    `table`, if there is one."""
 
     run: Callable[..., Array]
     reads: list[int]
+    table: Array = None
 
 
 class Step(NamedTuple):
@@ -112,7 +114,7 @@ class _Inputs(State):
             return Kernel(run, reads)
         axes = np.ix_(*[np.array([*range(size - 1), POISON]) for size in sizes])
         table = np.broadcast_to(run(*axes), sizes).copy()
-        return Kernel(table.__getitem__ if len(reads) == 1 else lambda *inputs: table[inputs], reads)
+        return Kernel(table.__getitem__ if len(reads) == 1 else lambda *inputs: table[inputs], reads, table)
 
     def value_kernel(self, value: Value, width: Width | None) -> Kernel:
         return self.kernel(ite(value.defined, value.bits, const(POISON)), width)
@@ -163,7 +165,8 @@ def instruction_step(each: Instruction, function: Function) -> tuple[Step, tuple
         detail = (detail, *map(each.labels.index, each.labels))
     elif each.op in ("global", "alloca"):
         detail = None
-    promises = (each.promises, each.operand_promises, each.null_is_invalid, function.attributes)
+    attributes = function.attributes if each.op in ("call", "invoke", "store") else None
+    promises = (each.promises, each.operand_promises, each.null_is_invalid, attributes)
     shape = (each.op, each.width, each.flags, detail, promises, *[operand.width for operand in operands])
     step = _steps.get(shape)
     if step is None:

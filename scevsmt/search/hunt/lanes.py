@@ -3,7 +3,7 @@
 This only points at suspects: it cuts long runs short and takes every address to be valid.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from operator import itemgetter
@@ -144,6 +144,23 @@ class Lanes:
         slot = self.slots.get(operand.value) if isinstance(operand.value, str) else None
         return self._hold(_constant(operand)) if slot is None else slot
 
+    def _reader(self, kernel: Kernel | None, slots: list[int]) -> Reader | None:
+        if kernel is None:
+            return None
+        run, read = kernel.run, [slots[i] for i in kernel.reads]
+        if (
+            kernel.table is not None
+            and len(read) == 2
+            and type(literal := self._registers[read[1]]) is int
+            and read[1] >= len(self.slots)
+        ):
+            # Most second operands are constants, and numpy indexes one dimension far faster than two.
+            run, read = kernel.table[:, literal].__getitem__, read[:1]
+        if len(read) < 2:
+            return (lambda registers: run(registers[read[0]])) if read else lambda _: run()
+        pick = itemgetter(*read)
+        return lambda registers: run(*pick(registers))
+
     def _compile(self, label: str) -> _Block:
         function, block = self.function, _Block([], [], self.visits.setdefault((label, None), []))
         for each in function.blocks[label].instructions:
@@ -153,14 +170,14 @@ class Lanes:
             slots = [self._slot_of(operand) for operand in operands]
             slots.append(self._hold(self.inputs.columns.get(each.name, POISON)))
             stops = each.index if each.op == "call" and can_be_stopped(each, function) else None
-            value = _reader(step.value, slots) if each.name else None
+            value = self._reader(step.value, slots) if each.name else None
             if value or step.goes_on or stops is not None:
                 block.code.append(
-                    (self.slots.get(each.name or "", 0), value, _reader(step.goes_on, slots), stops)
+                    (self.slots.get(each.name or "", 0), value, self._reader(step.goes_on, slots), stops)
                 )
         for target, kernel in zip(dict.fromkeys(each.labels), step.branches):
             visits = self.visits.setdefault((label, target), [])
-            block.edges.append(_Edge(target, _reader(kernel, slots), self._moves(label, target), visits))
+            block.edges.append(_Edge(target, self._reader(kernel, slots), self._moves(label, target), visits))
         return block
 
     def _moves(self, source: str, target: str) -> list[tuple[int, int, bool]]:
@@ -237,16 +254,6 @@ def _constant(operand: Operand) -> int:
     if isinstance(operand.value, int) and isinstance(operand.width, int):
         return operand.value % (1 << operand.width)
     return POISON
-
-
-def _reader(kernel: Kernel | None, slots: Sequence[int]) -> Reader | None:
-    if kernel is None:
-        return None
-    run, read = kernel.run, [slots[i] for i in kernel.reads]
-    if len(read) < 2:
-        return (lambda registers: run(registers[read[0]])) if read else lambda _: run()
-    pick = itemgetter(*read)
-    return lambda registers: run(*pick(registers))
 
 
 def _is_from_outside(each: Instruction) -> bool:
