@@ -24,6 +24,7 @@ from scevsmt.llvm.opt import find_opt
 from scevsmt.llvm.printer import LoopEntry, ValueEntry
 from scevsmt.results import Witness
 from scevsmt.scev.scope import Scopes
+from scevsmt.search.hunt.access_generator import generate_accesses
 from scevsmt.search.hunt.behaviour import differing_inputs
 from scevsmt.search.hunt.cases import Case, module_text
 from scevsmt.search.hunt.causes import explains
@@ -99,6 +100,13 @@ def test_observed_functions_are_valid_and_show_what_their_loops_did():
     observed = [Case(i, f"@f{i}", *generate(3, i, (), 22, is_observed=True)) for i in range(500)]
     text = canonical_text(module_text(observed), "generated")
     assert all(word in text for word in ("ret i4 %", "store i4 %", "@use.i4(i4 %"))
+
+
+@pytest.mark.parametrize("release", [12, 22])
+def test_functions_with_accesses_are_valid(release):
+    written = [Case(i, f"@f{i}", *generate_accesses(3, i, (), release)) for i in range(300)]
+    text = canonical_text(module_text(written), "generated")
+    assert all(word in text for word in ("load i32", "store i64", "getelementptr inbounds", ", ptr %r"))
 
 
 def test_a_function_depends_on_its_seed_and_index_alone():
@@ -293,6 +301,7 @@ def test_the_batch_of_a_killed_worker_is_run_again(fake_opt, tmp_path):
         (["--opt", "true"], "does not seem to be"),
         (["--width", "1"], "from 2 to"),
         (["--seconds", "0"], "positive"),
+        (["--pass", "indvars", "--printer", "access-info"], "reads no printer"),
     ],
 )
 def test_a_wrong_call_is_named(cli, arguments, message):
@@ -316,3 +325,29 @@ def test_an_audit_refutes_each_finding_again(llvm_tool, tmp_path):
     for finding in found.findings:
         results = audit(tmp_path / finding.result.file, opt=opt, options=Options(jobs=1, timeout=2)).results
         assert finding.result.title in [each.title for each in results if each.verdict == "refuted"]
+
+
+def test_a_miscompile_is_reduced_and_lli_shows_it(llvm_tool, tmp_path):
+    source = ROOT / "tests/cases/bugs/count-lt-moving-bound/input.ll"
+    common = {"opt": llvm_tool("opt", 22), "pipeline": "indvars", "widths": [8], "options": ONE_JOB}
+    (finding,) = hunt(source, functions=40, folder=tmp_path, **common).findings
+    assert (finding.result.kind, finding.known) == ("refinement", ["count-lt-moving-bound"])
+    assert finding.is_reduced
+    command = [llvm_tool("lli", 22), tmp_path / f"{finding.result.unit}.repro.ll"]
+    assert (
+        "before: returns\nafter: still runs"
+        in subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    )
+    assert len(hunt(source, functions=40, base=llvm_tool("opt", 18), **common).findings) == 1
+    assert hunt(source, functions=40, base=common["opt"], **common).findings == []
+
+
+def test_a_pipeline_that_opt_rejects_is_an_error(llvm_tool, cli):
+    done = cli("hunt", "--opt", llvm_tool("opt", 22), "--pass", "no-such-pass")
+    assert (done.returncode, "unknown pass name" in done.stderr) == (2, True)
+
+
+def test_a_false_bound_of_the_access_printer_is_found(llvm_tool):
+    target = Target(find_opt(llvm_tool("opt", 22)), None, (), 10, printer="access-info")
+    screened = screen_batch(Batch(target, 0, (), range(180, 200), None, 60))
+    assert {hit.cause for hit in screened.hits} == {"access-bounds with a fixed address"}

@@ -103,7 +103,7 @@ def _is_part_of_value(flagged: Expr, subject: str, claims: list[Printed]) -> boo
 
 
 def _parts(cause: str) -> tuple[str, set[str]]:
-    head, *circumstances = cause.split(", ") if cause.startswith("count ") else [cause]
+    head, *circumstances = cause.split(", ") if cause.startswith(("count ", "access-bounds")) else [cause]
     # Whatever fails when a call stops the loop also fails when an inner loop does, but not the reverse.
     return head, {*circumstances, *[_CALL] * (_HANG in circumstances)}
 
@@ -118,7 +118,9 @@ def cause_of(claim: Printed, claims: list[Printed], machine: Machine, witness: W
     """`claims` are all that were printed about the function, and `machine` is the failing run."""
     function, statement = machine.program.function, claim.readings[0]
     if claim.kind == "access-bounds":
-        return f"access-bounds{' under assumptions' * (statement.op == 'given')}"
+        # LLVM puts a fixed address where it cannot compute a bound.
+        head = "access-bounds" + " with a fixed address" * ("inttoptr" in claim.text)
+        return head + ", under assumptions" * (statement.op == "given")
     is_of_loop = claim.subject in function.flow.loops and claim.kind != "flag"
     if (is_of_loop or any(part.op == "rec" for part in statement.walk())) and _has_poison_twin(
         claims, machine

@@ -59,7 +59,8 @@ def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
             hit.ir,
             FILE,
             opt=target.opt.program,
-            kind=hit.result.kind,
+            # A count of one exit is printed only where there are several.
+            kind=None if hit.result.kind == "exit-count" else hit.result.kind,
             opt_args=target.arguments,
             pipeline=target.passes,
             seconds=seconds,

@@ -33,7 +33,7 @@ from .causes import ACCESSES, COUNTS, cause_of
 from .target import FILE
 
 # Errors spread from counts to flags, and from both to the rest, so the first to fail is the likeliest root.
-ROOTS_FIRST = (*COUNTS, "trip-multiple", "flag", "value", "range", "exit-value", *ACCESSES)
+ROOTS_FIRST = ("exit-count", *COUNTS, "trip-multiple", "flag", "value", "range", "exit-value", *ACCESSES)
 
 
 class Trial:
