@@ -6,6 +6,7 @@ Each seed stands alone, so runs over different seeds can be added up: see `--tal
 import json
 import sys
 import time
+import traceback
 from collections import Counter
 from importlib import import_module
 from itertools import count
@@ -22,7 +23,13 @@ VERDICTS = ("proved", "refuted", "poison-only", "vacuous", "unknown", "unsupport
 def run(source, first_seed, seconds):
     trials, totals, faults = import_module(f"tests.brute_force.{SOURCES[source]}").trials, Counter(), 0
     for seed in count(first_seed):
-        for trial in trials(seed):
+        try:
+            found = list(trials(seed))
+        except Exception:
+            # A fault of the checker or of the trial itself must not cost a long run its counts.
+            found, faults = [], faults + 1
+            print(f"; seed {seed} crashed\n{traceback.format_exc()}", flush=True)
+        for trial in found:
             truth = "true" if trial.is_true else "false"
             totals[f"route|{trial.route}|{truth}|{trial.verdict}"] += 1
             totals.update([f"kind|{trial.kind}|{truth}", *[f"has|{each}|{truth}" for each in trial.features]])

@@ -153,7 +153,8 @@ def trials(seed, opt="opt-22"):
     function = Observed(random)
     before = _optimised(opt, function.text(random.choice((2, 2, 3))), "instnamer")
     after = _optimised(opt, before, "function(loop(indvars),instnamer)")
-    if re.search(r"\bundef\b", after):
+    # The oracle reads neither `undef` nor constant expressions.
+    if re.search(r"\bundef\b|getelementptr [a-z ]*\(", after):
         return
     marks = {"calls": "call .*@(emit|read)", "memory": " (load|store) "}
     features = tuple(name for name, pattern in marks.items() if re.search(pattern, before))

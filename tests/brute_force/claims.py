@@ -204,10 +204,12 @@ class Guesser:
         return self._at_point(f"{whole} == {{{first},+,{stride}}}<{loop}>", rec, test)
 
     def _about_shape(self, block, expr):
+        if not names(expr):
+            return
         if isinstance(expr, tuple) and expr[0] in ("add", "mul") and len(names(expr)) > 1:
             yield self._three_operands(expr[0], [*expr[1:], self._random.choice((*names(expr)[-1:], 1, -1))])
         for loop in self._function.loops.values():
-            if names(expr) and block.label in loop.blocks and self._random.random() < 0.15:
+            if block.label in loop.blocks and self._random.random() < 0.15:
                 yield self._invariant(expr, loop)
         divisor = self._random.choice((expr, ("umax", expr, 1), ("add", expr, 1)))
         quotient = self._random.choice((("udiv", 1, divisor), ("umin_seq", expr, ("udiv", 1, divisor))))
