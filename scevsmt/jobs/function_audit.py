@@ -7,7 +7,7 @@ from ..ir.module import Module
 from ..ir.reader import read_function
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
-from ..prove.decide import Decision, Effort
+from ..prove.decide import OUT_OF_TIME, Decision, Effort
 from ..prove.obligations import SMALL_FUNCTION
 from ..results import UNDECIDED, Counterexample, LostClaim, Result, Verdict
 from ..scev.claims import Problem
@@ -38,6 +38,19 @@ class Audited:
     lost: list[LostClaim] = field(default_factory=list)
 
 
+def _agreed(decisions: list[Decision], claim: Printed) -> Decision:
+    """The one decision that stands for all the readings of a claim."""
+    if len(decisions) < 2:
+        return decisions[0] if decisions else Decision(Verdict.UNSUPPORTED, reason=claim.problem)
+    verdicts = {decision.verdict for decision in decisions}
+    if len(verdicts) == 1 or verdicts == {Verdict.REFUTED, Verdict.POISON_ONLY}:
+        return max(decisions, key=lambda each: each.verdict is Verdict.POISON_ONLY)
+    late = f"; {OUT_OF_TIME}" * any(OUT_OF_TIME in (each.reason or "") for each in decisions)
+    return Decision(
+        Verdict.UNKNOWN, reason=f"the line can be read in several ways, whose verdicts differ{late}"
+    )
+
+
 class FunctionAudit:
     def __init__(self, unit: Unit, timeout: float) -> None:
         self._unit, self._timeout = unit, timeout
@@ -58,16 +71,20 @@ class FunctionAudit:
             # What was not asked about may be the missing lemma.
             self._decide_all([claim for claim in self._printed if claim.kind in _ORDER])
             self._prove_phis_together()
-        is_small, misses = len(self._unit.ir) <= SMALL_FUNCTION, 0
+        misses = 0
         for statement in sorted(self._open(), key=lambda each: each.op not in _COUNTS):
-            effort = (
-                Effort.SEARCH if is_small or misses < SEARCHES or statement.op in _COUNTS else Effort.SAMPLE
-            )
-            if misses < PATIENCE and (is_small or statement.op in _COUNTS):
-                effort = Effort.FULL
-            self._decide(statement, effort)
+            self._decide(statement, self._effort(statement, misses))
             misses += self._decisions[statement].verdict in UNDECIDED
         return self.report()
+
+    def _effort(self, statement: Expr, misses: int) -> Effort:
+        is_worth_most = len(self._unit.ir) <= SMALL_FUNCTION or statement.op in _COUNTS
+        if misses < PATIENCE:
+            return Effort.FULL if is_worth_most else Effort.SEARCH
+        # A witness has to be run to its end, which no search has managed yet.
+        if not self._setting.has_valid_run:
+            return Effort.SAMPLE
+        return Effort.SEARCH if is_worth_most or misses < SEARCHES else Effort.SAMPLE
 
     def _open(self) -> list[Expr]:
         return [statement for statement, each in self._decisions.items() if each.verdict is Verdict.UNKNOWN]
@@ -137,15 +154,7 @@ class FunctionAudit:
                 if statement not in self._decisions:
                     self._decide(statement, Effort.SEARCH)
                 decisions.append(self._decisions[statement])
-        verdicts = {decision.verdict for decision in decisions}
-        if not decisions:
-            decision = Decision(Verdict.UNSUPPORTED, reason=claim.problem)
-        elif len(verdicts) == 1 or verdicts == {Verdict.REFUTED, Verdict.POISON_ONLY}:
-            decision = max(decisions, key=lambda each: each.verdict is Verdict.POISON_ONLY)
-        else:
-            decision = Decision(
-                Verdict.UNKNOWN, reason="the line can be read in several ways, whose verdicts differ"
-            )
+        decision = _agreed(decisions, claim)
         found, widths = decision.counterexample, []
         for statement, each in zip(claim.readings + claim.unlikely, decisions):
             if each is decision:

@@ -26,6 +26,7 @@ FIRST_RUNS, SECOND_RUNS = 30, 600
 FIRST_SAMPLES = 8
 REUSED_WITNESSES = 2
 PATIENCE = 3
+OUT_OF_TIME = "the time limit passed"
 _COMMON_WIDTHS = (16, 32, 64, 128)
 
 
@@ -53,13 +54,21 @@ def decide(setting: Setting, statement: Expr, effort: Effort = Effort.FULL) -> D
         if has_disposition(statement.op, statement.args[0], loop, setting.scopes):
             return Decision(Verdict.PROVED, "structure")
         return Decision(Verdict.UNKNOWN, reason="the expression does not have that shape")
-    decider = _Decider(setting, statement)
+    was_late = setting.ran_out_of_time
+    decision = _attempt(_Decider(setting, statement), effort)
+    if was_late and decision.verdict is not Verdict.PROVED and OUT_OF_TIME not in (decision.reason or ""):
+        # That claim might have been a lemma for this one, or have lent it a witness.
+        decision.reason = "; ".join(filter(None, [decision.reason, f"{OUT_OF_TIME} for an earlier claim"]))
+    return decision
+
+
+def _attempt(decider: "_Decider", effort: Effort) -> Decision:
     try:
         return decider.decide_quickly() if effort is Effort.CHEAP_PROOFS else decider.decide(effort)
     except Unsupported as error:
         return Decision(Verdict.UNSUPPORTED, reason=str(error))
     except OutOfTime:
-        return decider.conclude("the time limit passed")
+        return decider.conclude_late()
     except RecursionError:
         return decider.conclude("the function's values are nested too deeply")
     except InputError:
@@ -180,7 +189,19 @@ class _Decider:
                 self._setting.obligations(case).knowledge.learn(self._probes)
         return Decision(Verdict.PROVED, str(max(self._proved[case] for case in self._setting.cases)))
 
+    def conclude_late(self) -> Decision:
+        self._setting.ran_out_of_time = True
+        decision = self.conclude(OUT_OF_TIME)
+        if decision.verdict is Verdict.POISON_ONLY:
+            decision.reason = f"{OUT_OF_TIME} while a run that needs no poison was looked for"
+        elif decision.verdict is Verdict.REFUTED:
+            decision.reason = f"{OUT_OF_TIME} while a narrower witness was looked for"
+        elif decision.verdict is Verdict.UNSUPPORTED:
+            decision.reason = f"{OUT_OF_TIME}; {decision.reason}"
+        return decision
+
     def conclude(self, reason: str) -> Decision:
+        self._setting.has_valid_run |= any(search.saw_valid_run for search in self._searches.values())
         for verdict in (Verdict.REFUTED, Verdict.POISON_ONLY):
             if verdict in self._found:
                 return Decision(verdict, self._found[verdict][2], counterexample=self._found[verdict][1])

@@ -46,6 +46,8 @@ class Setting:
             for probe in probes_of(each.statement, self.scopes, assumed=True)
         ]
         self.witnesses: list[Witness] = []
+        # Whether a search has seen a run to its end, and whether the clock has cut a claim short.
+        self.has_valid_run = self.ran_out_of_time = False
         self._dead_ends: DeadEnds = Counter()
         self._obligations: dict[WidthCase, Obligations] = {}
 
