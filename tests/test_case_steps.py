@@ -111,10 +111,17 @@ FORMULAS = {
     "inverse": lambda v, x, y, k: eq(v.wrap(x * y), 1) & (v.wrap(x * y * k + x) >= v.wrap(x * x * y)),
     "odd-factor": lambda v, x, y, k: eq(x % 2, 1) & eq(v.wrap(x * y * 3), 0) & (v.wrap(y + k) >= y),
     "scaled-residue": lambda v, x, y, k: eq(v.wrap(x * 2 + y * 2), 0) & ((x + y) % pow2(v.w - 1) <= k),
-    "scaled-signed-residue": lambda v, x, y, k: (
-        eq(x * 2 % pow2(v.w + 1), y * 2) & (v.signed(x + k) <= 0) & ((x * 2 + k) % pow2(v.w + 1) >= k)
+    "scaled-product": lambda v, x, y, k: eq(v.wrap(x * y), 1) & ((x * y + k) % pow2(v.w - 1) <= x),
+    "scaled-signed-residue": lambda v, x, y, k: eq(x * y % pow2(v.w + 1), 1) & (v.signed(x * y + k) <= x),
+    "scaled-by-a-third": lambda v, x, y, k: eq((x * y * 3 + k) % 16, 1) & (x * y % 8 >= 1),
+    "no-multiple-of-three": lambda v, x, y, k: (
+        (x % 3 >= 1) & eq(v.wrap(x * y), 0) & (v.wrap(y + k) >= k % 2 * y)
     ),
-    "scaled-by-a-third": lambda v, x, y, k: eq((y * 6 - x * 2) % 8, 0) & ((y + k) % 4 >= 1),
+    "sign-as-factor": lambda v, x, y, k: (y % 5 - 1) // 2 * x <= k * (y % 2),
+    "exponents-bounded": lambda v, x, y, k: (y + k >= v.extra) & (pow2(y) + pow2(k) > x),
+    "signed-exponent": lambda v, x, y, k: pow2(apply("smod", y, const(2)) + k) > x,
+    "exponent-wraps-down": lambda v, x, y, k: pow2(v.wrap(y - 1)) > x,
+    "cut-residue": lambda v, x, y, k: v.wrap(x * y + k) // 2 + v.signed(x * y) // 4 >= v.both(x, y) // 2,
     "not-odd": lambda v, x, y, k: (x % 4 >= 1) & eq(v.wrap(x * y), 0) & (v.wrap(y + k) >= 1),
     "three-values": lambda v, x, y, k: (x % 3) * y >= k * (y % 2),
     "signed-sum-is-zero": lambda v, x, y, k: eq(v.signed(x) + v.signed(y), 0) & (pow2(k) >= x),
@@ -208,6 +215,14 @@ def test_a_lower_bound_at_a_concrete_width_keeps_every_model(limit):
     for bound in range(1, limit):
         cases = Signs(normal).cases(normal((x >= bound) & (x * x >= bound)))
         assert any(list(share_out([{x: value} for value in range(bound, limit)], cases)))
+
+
+def test_narrowing_a_variable_that_may_be_negative_keeps_every_model():
+    n, t = variable("n", low=None), variable("t")
+    points = [{n: value, t: exponent} for value in range(-4, 5) for exponent in range(3)]
+    for bound in (n >= -1, n >= 0, n >= 1, n <= -1, n <= 1, n < pow2(t), n > -pow2(t)):
+        case = Case(DigitNormaliser(THOROUGH.case_work), bound & (n * n >= t))
+        explore(case, [point for point in points if evaluate(case.formula, point)], DEPTH - 1, Counter())
 
 
 @pytest.mark.parametrize("low", [-1, None])
