@@ -53,10 +53,14 @@ def prove_lemmas(claims: list[Printed], setting: Setting, timeout: float) -> Non
                 continue
         except InputError:
             continue
+        knowledge = setting.obligations(setting.cases[0]).knowledge
         if lemma.op == "count":
             finite.add(lemma.data.loop)
         elif (probe := _throughout(lemma, finite, setting)) is not None:
-            setting.obligations(setting.cases[0]).knowledge.learn([probe])
+            knowledge.learn([probe])
+        elif "at" in (part.op for part in (lemma, *lemma.args[:1])):
+            # The prover forgets a local proof, but this one is needed in the iteration before.
+            knowledge.learn(probes_of(lemma, setting.scopes))
 
 
 def _throughout(lemma: Expr, finite: set[str], setting: Setting) -> Probe | None:

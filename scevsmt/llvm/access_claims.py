@@ -216,13 +216,15 @@ class _LoopReader(ExpressionReader):
         for name, member in group.members:
             if member.op != "rec" or member.args[2:] or member.data != self._loop.header:
                 continue
-            yield Expr("value", (member,), name)
-            yield member.with_flags(frozenset({"nusw"})).own_flags()
             (start, step), count = member.args, self._count("exact")
             access = max(self._accessed[name], key=lambda each: each.detail)
+            top = Expr("const", data=-access.detail, width=start.width)
+            place = ("block", self._place_after(access))
+            yield Expr("value", (member,), name)
+            yield Expr("at", (_compare(member, "ult", top),), place)
+            yield member.with_flags(frozenset({"nusw"})).own_flags()
             if step.op != "const" or step.data < 0:
-                fits = _compare(start, "ult", Expr("const", data=-access.detail, width=start.width))
-                yield Expr("at", (fits,), ("block", self._place_after(access)))
+                yield Expr("at", (_compare(start, "ult", top),), place)
             if count is not None:
                 yield Expr(
                     "at", (_ends_are_inside(member, count, access.detail, group),), ("exit", member.data)
