@@ -15,6 +15,8 @@ from pathlib import Path
 from scevsmt.jobs.expand import expand_expression
 from tests.random_expansions import NEST, VISITS, random_arguments, random_expression, values_under_lli
 
+RUNS = {"long": ["--count", "200"]}
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)

@@ -19,6 +19,7 @@ from scevsmt.llvm.opt import find_opt
 from scevsmt.search.reduce import reduce_text
 from tests.buried import bury
 
+RUNS = {"quick": ["--opt", "{opt}", "tests/cases/bugs"]}
 MAX_INSTRUCTIONS, MAX_SECONDS = 15, 60
 
 

@@ -21,6 +21,8 @@ from scevsmt.scev.typing import Typer
 from scevsmt.semantics.expansion import point_before
 from scevsmt.source import InputError, Line
 
+RUNS = {"long": ["{lit}"]}
+
 
 def output(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout

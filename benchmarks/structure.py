@@ -16,6 +16,11 @@ from scevsmt.jobs.loops import loops
 from scevsmt.jobs.strip_debug import strip_debug
 from tests.region_oracle import llvm_loops, llvm_regions, our_loops, our_regions, random_function
 
+RUNS = {
+    "quick": ["--opt", "{opt}", "--graphs", "300"],
+    "long": ["--opt", "{opt}", "--graphs", "5000", "{lit}"],
+}
+
 
 def printed(opt, text, *arguments):
     done = subprocess.run([opt, "-S", *arguments], input=text, capture_output=True, text=True, check=True)

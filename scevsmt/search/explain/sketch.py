@@ -48,7 +48,7 @@ class Sketch:
         shared = [Line(f"  {line.text.strip()}", number=line.number) for line in _shared_in_use(text)]
         self.origins = [line.number for line in shared + own]
         self.bindings = read_draft(text).bindings
-        self.lines = self._spelled_out([line.text for line in shared + own])
+        self.lines = self._spelled_out([_with_plain_spaces(line.text) for line in shared + own])
         self.draft = read_draft(self.text_of(self.lines))
         self.rule = read_rule(self.text_of(self.lines))
 
@@ -125,6 +125,11 @@ class Sketch:
             if not claims or number in claims or keyword(line) != "claim"
         ]
         return "\n".join(head + kept) + "\n"
+
+
+def _with_plain_spaces(line: str) -> str:
+    """Conditions are found in the text, and quoted from it. The indentation stays, since it nests loops."""
+    return re.sub(r'("[^"]*")|(?<=\S)\s+', lambda match: match[1] or " ", line)
 
 
 def _encloses(outer: Splice, inner: Splice) -> bool:
