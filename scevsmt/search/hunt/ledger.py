@@ -101,6 +101,12 @@ def _size(hit: Hit) -> tuple[int, int]:
     return hit.ir.count("\n"), hit.index
 
 
+def _natural(value: object) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise ValueError(f"expected a count, found {str(value)[:40]!r}")
+    return value
+
+
 class Folder:
     """`settings` are all that the functions and their claims depend on. A hunt resumes only with the same."""
 
@@ -152,7 +158,10 @@ class Folder:
 
         def confirmed(stored: list[dict[str, Any]]) -> list[Hit]:
             with unit_of_work():
-                hits = [retried(target, e["index"], e["ir"], witness_from_json(e["witness"])) for e in stored]
+                hits = [
+                    retried(target, _natural(e["index"]), e["ir"], witness_from_json(e["witness"]))
+                    for e in stored
+                ]
             return [replace(hit, is_reduced=each["reduced"]) for hit, each in zip(hits, stored) if hit]
 
         try:
@@ -170,12 +179,15 @@ class Folder:
                     f"functions before index {state['next_index']} are not those that this release writes"
                 )
             return Ledger(
-                int(state["next_index"]),
-                Tally(**state["tally"]),
-                Counter(state["sorts"]),
-                dict(state["turned_out"]),
+                _natural(state["next_index"]),
+                Tally(**{key: _natural(value) for key, value in state["tally"].items()}),
+                Counter({sort: _natural(number) for sort, number in state["sorts"].items()}),
+                {
+                    sort: {i: str(cause) for i, cause in each.items()}
+                    for sort, each in state["turned_out"].items()
+                },
                 confirmed(state["pending"]),
                 {hit.cause: hit for hit in confirmed(state["smallest"])},
             )
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"not the state of a hunt: {error}", str(path)) from None
