@@ -86,7 +86,6 @@ def _count_cause(claim: Printed, claims: list[Printed], machine: Machine, witnes
     endless = [each for each, history in histories if history and history[-1].count is None]
     circumstances = {
         "predicated": claim.readings[0].op == "given",
-        "in an inner loop": loop.parent is not None,
         _CALL: witness.stop is not None,
         _HANG: bool(endless) and loop not in endless,
     }

@@ -57,8 +57,8 @@ class Ledger:
         self.tally = Tally(**totals)
         for hit in screened.hits:
             number = self.sorts[hit.cause] = self.sorts[hit.cause] + 1
-            # The 1st, 4th, 16th and so on: a common bug takes little time, yet cannot hide another for ever.
-            if number.bit_count() == 1 and number.bit_length() % 2:
+            # The 1st, 16th, 256th and so on: a common bug takes little time, yet hides no other for ever.
+            if number.bit_count() == 1 and number.bit_length() % 4 == 1:
                 self.pending.append(hit)
 
     def add_reduced(self, hit: Hit, reduced: Hit) -> None:
