@@ -82,7 +82,9 @@ def _throughout(lemma: Expr, finite: set[str], setting: Setting) -> Probe | None
         or any(may_not_return(each, function) for each in inside)
     ):
         return None
-    probes = probes_of(lemma, scopes)
-    if not (probes and scopes.is_fixed_on_entry(statement.args[0], loop)):
+    guards = [part for each in lemma.args[1:] for part in (each.args if each.op == "all" else (each,))]
+    # A wrap predicate is about the whole run, so it is the same in every iteration.
+    fixed = [each for each in guards if each.op != "flags" or each.args[0].op != "rec"]
+    if not all(scopes.is_fixed_on_entry(each, loop) for each in (statement.args[0], *fixed)):
         return None
-    return replace(probes[0], point=scopes.header(loop))
+    return next((replace(probe, point=scopes.header(loop)) for probe in probes_of(lemma, scopes)), None)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, product
+from math import prod
 from typing import NamedTuple
 
 from ..ir.flow import Loop
@@ -233,13 +234,12 @@ class _LoopReader(ExpressionReader):
     def _under_assumptions(self, claim: Printed, statement: Expr, lemmas: list[Expr]) -> Printed:
         likely, unlikely = self._assumptions
         counts = [each.readings[0] for each in self._counts if each.kind != "trip-multiple" and each.readings]
+        steps = [self._given(lemma, each) for lemma in lemmas for each in likely]
         return replace(
             claim,
             readings=tuple(self._given(statement, each) for each in likely),
             unlikely=tuple(self._given(statement, each) for each in unlikely),
-            lemmas=(*counts, *[self._given(lemma, each) for lemma in lemmas for each in likely])
-            if lemmas
-            else (),
+            lemmas=(*counts, *steps) if steps else (),
         )
 
     def _given(self, statement: Expr, predicates: list[Expr]) -> Expr:
@@ -283,9 +283,9 @@ class _LoopReader(ExpressionReader):
             for text, times in printed.items()
             for widths in [self._predicate(text, self._loop.header)]
         ]
-        likely = [[each for part in choice for each in part] for choice in product(*choices)]
-        if len(likely) > MAX_READINGS:
+        if prod(map(len, choices)) > MAX_READINGS:
             raise InputError("the widths of its predicates cannot be told")
+        likely = [[each for part in choice for each in part] for choice in product(*choices)]
         wraps = any(each.op == "flags" for each in likely[0])
         if not self._info.lists_all_assumptions or (wraps and not (self._ends_on_count or self._covered)):
             return likely, [[NEVER]]

@@ -54,7 +54,7 @@ def likely_pointers(member: Expr, loop: Loop, function: Function) -> list[str]:
     for each in reversed(list(loop.outwards())):
         frame = frame.child(each).current
     wanted, found = value_of(member, frame).bits, []
-    for access in accesses_in(loop, function):
+    for access in [each for each in accesses_in(loop, function) if each.operands[0].width == member.width]:
         for name in pointers_of(access, loop, function):
             agree = [_agree(wanted, frame.value(name).bits, Random(seed)) for seed in range(SAMPLES)]
             found += [name] * (any(agree) if may_fork(access, loop, function) else all(agree))
