@@ -28,7 +28,43 @@ done:
   %after = add i3 %i, %p
   ret void
 }"""
+INVOKES = """define void @f() personality ptr null {
+entry:
+  %a = invoke i3 @g() to label %only unwind label %pad
+only:
+  %b = invoke i3 @g() to label %shared unwind label %pad
+pad:
+  %caught = landingpad i8 cleanup
+  br label %shared
+shared:
+  ret void
+}"""
 CASES = {
+    INVOKES: {
+        "proved": ["%a expandable at %only"],
+        "refuted": ["%a expandable at %pad", "%b expandable at %shared", "%b expandable at %only"],
+    },
+    UP_TO_N + "\nforall %a : i3\nforall %p : i3 or poison": {
+        "proved": [
+            "%n <u 4 implies {i3 0,+,1}<%L> in [0,4)",
+            "{i3 0,+,1}<%L> <u 3 implies ({i3 0,+,1}<%L> + 5)<nuw>",
+            "%p * 0 == 1 implies count(%L) == i3 0",
+            "on entry %L: {%a,+,0,+,0}<nuw><%L> == %a",
+            "{%a,+,1}<%L> >=u %a given {%a,+,1}<nusw><%L>",
+            "{%a,+,1}<%L> >=u %a given %n != 0 and {%a,+,1}<nusw><%L>",
+            "{%a,+,1}<%L> >=u %a given {%a,+,1}<nusw><%L> through i3 0",
+            "{%a,+,0}<%L> <u 5 given {%a,+,1}<nusw><%L> through i3 3",
+            "{%a,+,0}<%L> != 7 given (%a + 1)<nuw>",
+        ],
+        "poison-only": ["(0 /u %a) == 1 implies count(%L) == i3 0", "count(%L) >=u %p * 0 given %n == 2"],
+        "refuted": [
+            "{i3 0,+,1}<%L> <u 4 implies ({i3 0,+,1}<%L> + 5)<nuw>",
+            "{%a,+,1}<%L> >=s %a given {%a,+,1}<nusw><%L>",
+            "{%a,+,0}<%L> <u 4 given {%a,+,1}<nusw><%L> through i3 3",
+            "count(%L) >=u %a",
+            "count(%L) != %a",
+        ],
+    },
     UP_TO_N: {
         "proved": [
             "count(%L) == %n",
@@ -116,6 +152,9 @@ CASES = {
             "%next == {1,+,1}<%L>",
             "%late == 7",
             "exit(%i) == %n",
+            "exit(%i, {0,+,1}<%L> + 1) == %n",
+            "exit(%next, {1,+,1}<%L>) == %n + 1",
+            "exit(%next) == 5",
             "at %done: %i == %n",
             "at %next: %i != %n",
             "%after == %p + %n",
@@ -128,6 +167,8 @@ CASES = {
         "refuted": [
             "%next == {0,+,1}<%L>",
             "exit(%i) == %n + 1",
+            "exit(%i, {0,+,1}<%L>) == %n + 1",
+            "exit(%next, {1,+,1}<%L>) == %n",
             "at %L: %i != %n",
             "1 /u %i expandable at %body",
             "%next expandable at %done",
@@ -170,6 +211,7 @@ def test_claim_has_its_verdict(body, claim, verdict):
         "count(%L, %entry) == %n",
         "at %done: %next == 0",
         "exit(%after) == 0",
+        "%n expandable at %i",
     ],
 )
 def test_claim_about_what_is_not_yet_fixed_is_an_error(claim):
@@ -182,3 +224,21 @@ def test_predicate_that_only_holds_later_still_counts():
     body = f"{WITH_POISON}\nassume poison(%p)"
     (result,) = check(body, "count(%L) <=u %p given not {i3 0,+,2}<nusw><%L>").results
     assert result.verdict == "poison-only"
+
+
+def test_nothing_is_expanded_before_a_landing_pad():
+    assert len(check(INVOKES, "i3 0 expandable at %caught").errors) == 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "why"),
+    [
+        ("%late expandable at %next", "%late is defined later in %body"),
+        ("%next expandable at %done", "%next is defined in %body, and does not dominate %done"),
+        ("{0,+,1}<%L> + %n expandable at %entry", "%entry is the preheader of its own loop"),
+        ("1 /u %i expandable at %body", "divides by zero: the divisor %i may be zero here"),
+    ],
+)
+def test_unsafe_expansion_says_why(claim, why):
+    (result,) = check(TESTED_FIRST, claim).results
+    assert why in result.counterexample.actual

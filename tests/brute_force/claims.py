@@ -391,6 +391,23 @@ class Guesser:
                 loop.blocks,
                 lambda step: _leaves(loop, step) and self._differs(phi, final, step.values),
             )
+            following = self._function.definitions[phi][1].operands[1]
+            source = self._function.definitions.get(following)
+            if source and [each for each in self._function.loops.values() if source[0].label in each.blocks][
+                -1:
+            ] == [loop]:
+                yield self._would_be(
+                    loop, following, ("rec", loop.header, ("add", start, step), step), ("add", final, step)
+                )
+
+    def _would_be(self, loop, name, own, final):
+        """Where the loop is left before the instruction, its expression stands in for it."""
+
+        def test(step):
+            values = {name: self._value(own, step.values)} | step.values
+            return _leaves(loop, step) and self._differs(name, final, values)
+
+        return Claim(f"exit({name}, {show(own)}) == {show(final)}", loop.blocks, test)
 
 
 def _is_recurrence(expr):
