@@ -117,8 +117,8 @@ def _prepare(source: Source, file: Path, options: Options) -> Prepared:
 def _audit_unit(task: tuple[Unit, float], lost: str | None = None) -> Audited | InputError:
     try:
         with unit_of_work():
-            function = FunctionAudit(*task)
-            return function.run() if lost is None else function.report(lost)
+            # It has no name, so that the collector frees it at once and does not first carry it along.
+            return FunctionAudit(*task).run() if lost is None else FunctionAudit(*task).report(lost)
     except InputError as error:
         return error
 

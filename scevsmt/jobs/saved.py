@@ -117,5 +117,5 @@ def load(path: Path) -> Saved:
         ) from None
     except KeyError as error:
         raise InputError(f"not a saved counterexample: it has no {error}", str(path)) from None
-    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"not a saved counterexample: {error}", str(path)) from None

@@ -10,7 +10,15 @@ from ..ir.module import Module
 from ..llvm.extract import extract_function
 from ..llvm.filecheck import checked_runs
 from ..llvm.limits import read_saved_log
-from ..llvm.modules import canonical_text, inferred_layout, layout_of, module_of, read_source, with_layout
+from ..llvm.modules import (
+    canonical_text,
+    inferred_layout,
+    layout_of,
+    module_of,
+    read_source,
+    with_layout,
+    with_triple,
+)
 from ..llvm.opt import Opt
 from ..llvm.passes import OPAQUE_POINTERS
 from ..llvm.places import lines_in_file, source_locations
@@ -104,9 +112,7 @@ def prepare(path: Path, source: Source, options: Options) -> Prepared:
     else:
         lines = split_lines(content, file)
         for run in checked_runs(lines, printer.name):
-            text = _as_opt_saw_it(
-                content if run.triple is None else f'{content}\ntarget triple = "{run.triple}"', file
-            )
+            text = _as_opt_saw_it(with_triple(content, run.triple), file)
             module = module_of(with_layout(text, run.layout or layout_of(text)), file)
             if module.bodies:
                 add(module, printer.read_checks(lines, run, module), by_check_line=True)
