@@ -127,7 +127,7 @@ def without_debug_info(text: str) -> str:
         return "" if kept is None else match[0].removesuffix(match[2]) + kept
 
     kept = [
-        line if line.startswith("!") else _ATTACHMENT.sub(attachment, line)
+        line if line.startswith("!") or "!" not in line else _ATTACHMENT.sub(attachment, line)
         for line in lines
         if not _DEBUG_LINE.match(line)
     ]
