@@ -7,6 +7,7 @@ stand, or if Dask finds something else.
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -51,10 +52,12 @@ def rate(arguments):
 
 
 def shown_by_lli(reproducer, opt):
-    """Whether the reproducer runs, and its exit status says that the two versions differ."""
-    lli = shutil.which(opt.replace("opt", "lli")) or "lli"
+    """What the reproducer prints, or its reason for printing nothing."""
+    if reason := re.search(r"lli cannot show this: .*", reproducer.read_text()):
+        return reason[0]
+    lli = shutil.which("lli".join(opt.rsplit("opt", 1))) or "lli"
     done = subprocess.run([lli, reproducer], capture_output=True, text=True, timeout=60, check=False)
-    return "; ".join(done.stdout.splitlines()[-2:]) or done.stderr.strip()[:80]
+    return "; ".join(done.stdout.splitlines()[-2:]) or done.stderr.strip()
 
 
 def timed_hunt(opt, seed, seconds, pipeline=None):
@@ -114,8 +117,11 @@ def dask(arguments):
 
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         remote = findings(Options(timeout=10, scheduler=cluster.scheduler_address))
-    is_same = remote == findings(Options(timeout=10))
+    local = findings(Options(timeout=10))
+    is_same = remote == local
     print(f"{len(remote)} findings on two Dask workers: {'the same as' if is_same else 'NOT'} the local ones")
+    for finding in sorted(set(remote) ^ set(local)):
+        print("Dask:" if finding in remote else "local:", *finding)
     return is_same
 
 

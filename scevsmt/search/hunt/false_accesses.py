@@ -9,10 +9,12 @@ from .trial import Trial
 
 
 class FalseAccesses:
-    """Runs `opt` on the module in `text`, and raises `OptFailed` if that fails."""
+    def __init__(self, target: Target, tally: Tally) -> None:
+        self._target, self._tally = target, tally
 
-    def __init__(self, target: Target, text: str, tally: Tally) -> None:
-        self._printed, self._target, self._tally = target.entries(text), target, tally
+    def ask(self, text: str) -> None:
+        """Run `opt` on a module, whose functions can then be tried. Raises `OptFailed`."""
+        self._printed = self._target.entries(text)
 
     def hit(self, case: Case) -> Hit | None:
         entries = [

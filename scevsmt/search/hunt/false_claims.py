@@ -50,11 +50,12 @@ def _suspects(lanes: Lanes, claims: list[Printed]) -> Iterator[tuple[Printed, Wi
 
 
 class FalseClaims:
-    """Runs `opt` on the module in `text`, and raises `OptFailed` if that fails."""
-
-    def __init__(self, target: Target, text: str, tally: Tally) -> None:
-        self._printed, self._module = target.entries(text), Module(split_lines(text, FILE))
+    def __init__(self, target: Target, tally: Tally) -> None:
         self._target, self._tally, self._novelty = target, tally, Novelty()
+
+    def ask(self, text: str) -> None:
+        """Run `opt` on a module, whose functions can then be tried. Raises `OptFailed`."""
+        self._printed, self._module = self._target.entries(text), Module(split_lines(text, FILE))
 
     def hit(self, case: Case) -> Hit | None:
         news = self._novelty.of(self._printed.get(case.name, []))

@@ -13,11 +13,12 @@ from .target import FILE, Target
 
 
 class Miscompiles:
-    """Runs `opt` on the module in `text`, and raises `OptFailed` if that fails."""
-
-    def __init__(self, target: Target, text: str, tally: Tally) -> None:
-        self._before, self._after = Module(split_lines(text, FILE)), target.changed(text)
+    def __init__(self, target: Target, tally: Tally) -> None:
         self._target, self._tally = target, tally
+
+    def ask(self, text: str) -> None:
+        """Run `opt` on a module, whose functions can then be tried. Raises `OptFailed`."""
+        self._before, self._after = Module(split_lines(text, FILE)), self._target.changed(text)
 
     def _is_unchanged(self, name: str) -> bool:
         old, new = (

@@ -31,6 +31,8 @@ class _Screen:
         self._target, self._deadline = target, time.monotonic() + seconds
         self._failures = 0
         self.outcome = Screened()
+        printed = FalseAccesses if target.prints_accesses else FalseClaims
+        self._checker = (printed if target.passes is None else Miscompiles)(target, self.outcome.tally)
 
     def _is_late(self) -> bool:
         self.outcome.is_whole &= time.monotonic() < self._deadline
@@ -57,10 +59,8 @@ class _Screen:
     def run(self, cases: list[Case]) -> None:
         if self._is_late():
             return
-        printed = FalseAccesses if self._target.prints_accesses else FalseClaims
-        kind = printed if self._target.passes is None else Miscompiles
         try:
-            output = kind(self._target, module_text(cases), self.outcome.tally)
+            self._checker.ask(module_text(cases))
         except OptFailed as error:
             self._narrow(cases, error)
             return
@@ -69,7 +69,7 @@ class _Screen:
                 return
             self.outcome.tally.functions += 1
             try:
-                self._keep(output.hit(case))
+                self._keep(self._checker.hit(case))
             except (InputError, Unsupported):
                 self.outcome.tally.skipped += 1
             except Exception as error:

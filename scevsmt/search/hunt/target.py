@@ -10,6 +10,7 @@ from ...llvm.printers import SCALAR_EVOLUTION, printer_named
 from ...source import split_lines
 
 FILE = "hunt"
+FUNCTIONS_FOR_A_TIMEOUT = 600
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,17 @@ class Target:
     def prints_accesses(self) -> bool:
         return self.printer != SCALAR_EVOLUTION.name
 
+    def _seconds(self, ir: str) -> float:
+        return self.timeout * (1 + ir.count("\ndefine ") // FUNCTIONS_FOR_A_TIMEOUT)
+
     def entries(self, ir: str, opt: Opt | None = None) -> dict[str, list[Entry]]:
         """What is printed about each function. Raises `OptFailed`."""
         opt = opt or self.opt
         if self.prints_accesses:
-            return printer_named(self.printer).ask(opt, ir, self.arguments, self.timeout, FILE)[1].functions
-        output = opt.run(ir, SCEV_PRINTER, [*self.arguments, "-disable-output"], self.timeout, FILE)
+            return (
+                printer_named(self.printer).ask(opt, ir, self.arguments, self._seconds(ir), FILE)[1].functions
+            )
+        output = opt.run(ir, SCEV_PRINTER, [*self.arguments, "-disable-output"], self._seconds(ir), FILE)
         return read_log(split_lines(output.log, opt.program)).functions
 
     def pipeline(self, opt: Opt) -> Pipeline:
@@ -53,5 +59,5 @@ class Target:
         """The module after the passes. Raises `OptFailed`."""
         pipeline = self.pipeline(opt or self.opt)
         return pipeline.read(
-            pipeline.opt.run(ir, pipeline.passes, self.arguments, self.timeout, FILE).module, FILE
+            pipeline.opt.run(ir, pipeline.passes, self.arguments, self._seconds(ir), FILE).module, FILE
         )
