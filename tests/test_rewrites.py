@@ -8,12 +8,15 @@ from random import Random
 
 import pytest
 
+from scevsmt.solve.context import simplify
 from scevsmt.solve.digits import DigitNormaliser
 from scevsmt.solve.normalise import Normaliser
 from scevsmt.terms.evaluate import Emitter
 from scevsmt.terms.term import (
     BOOLEAN_OPS,
+    FALSE,
     Role,
+    all_of,
     apply,
     choose,
     const,
@@ -43,18 +46,11 @@ class Operands:
         self.unknowns = [self.e, x, y, low, k, a, d, bit]
         signed_x, signed_y = apply("smod", x, self.size), apply("smod", y, self.size)
         self.moduli = [self.size, self.size, self.size * 2, const(2), const(4), const(8)]
-        self.divisors = [
-            *self.moduli,
-            self.half,
-            *map(const, (-2, 0, 1, 3, 6)),
-            d,
-            d * 2,
-            d * self.half,
-            a,
-            y,
-        ]
+        self.divisors = [*self.moduli, self.half, *map(const, (-2, 0, 1, 3, 6))]
+        self.divisors += [d, d * 2, d * self.half, d + 1, k + 1, a, y]
         self.words = [x, y, low, low * 2, bit, const(0), const(1), self.size - 1, self.half, self.half - 1]
         self.words += [self.size - 1 - x, (-x) % self.size, (-y - 1) % self.size, (x * 4) % self.size]
+        self.words += [(x + 1) % self.size, (y + 2) % self.size, low * 2 + bit, self.half * bit + low]
         self.words += [apply(op, x, y, self.size) for op in ("bitand", "bitor", "bitxor")]
         self.words += [] if is_symbolic else [*map(const, (2, 5, 6)), bit * 4]
         size, half = self.size, self.half
@@ -64,7 +60,7 @@ class Operands:
             *[a, a - 4, a * 2, a * 6 + 3, d, -d, k, k + 2, k * k, a * d, a * a],
             *[x * y, x + y, x - y, x + 1, -x - 1, size, size - 2, size + 1, -half],
             *[signed_x, signed_y, signed_x * 2, signed_x - signed_y],
-            *[half * bit + low, size * a + x, d * k + x % d, low - half, x - size, x * 2 + bit],
+            *[k % y, size * a + x, d * k + x % d, low - half, x - size, x * 2 + bit],
             *[x // d, a // 2, x // a, a // y, x % y, a % y, x % a, a % 3, (x + y) % size, (x * 2) % 8],
             *[maximum(x, y) - y, maximum(x, y), maximum(signed_x, signed_y)],
             *[minimum(x, const(1)), minimum(a, d), minimum(bit, y)],
@@ -101,7 +97,7 @@ def choices(o):
 
 
 def bit_trees(o):
-    for (x, y), op in product(pairs(o.words, o.words, 110), ("bitand", "bitor", "bitxor")):
+    for (x, y), op in product(pairs(o.words, o.words, 200), ("bitand", "bitor", "bitxor")):
         yield apply(op, x, y, o.size)
     for (x, y), op in product(pairs(o.values, o.values, 8), ("bitand", "bitor", "bitxor")):
         yield apply(op, x % 2, y % 2, const(2))
@@ -116,7 +112,7 @@ OPERATIONS = {
     ],
     "products": lambda o: [x * y % o.size for x, y in pairs(o.values, o.values)],
     "bounds": lambda o: [
-        test for x, c in product(o.values, (-1, 0, 1, 3)) for test in (x <= c, eq(x * 2, c + 1))
+        test for x, c in product(o.values, (-1, 0, 1, 2, 3)) for test in (x <= c, eq(x * 2, c + 1))
     ],
     "comparisons": lambda o: [
         test for x, y in pairs(o.values, o.values) for test in (x <= y, x < y, eq(x, y))
@@ -145,3 +141,26 @@ def test_rewrites_keep_every_value_within_its_bounds(name, is_symbolic):
                 seen = set(values[part])
                 assert low <= min(seen) and max(seen) <= high, part
                 assert all(value % stride == 0 if stride else value == 0 for value in seen), part
+
+
+@pytest.mark.parametrize("is_symbolic", [False, True], ids=["one-width", "all-widths"])
+def test_simplifying_by_literals_keeps_every_model(is_symbolic):
+    """Each conjunction is tight around one point, so a bound that is off by one loses it."""
+    operands, random, normal = Operands(is_symbolic), Random(0), Normaliser()
+    terms = [*operands.values, *[operands.unknowns[i] % m for i in (1, 4, 5) for m in (2, 3)] * 3]
+    terms += [
+        *operands.unknowns[1:] * 4,
+        *[x + y for x, y in pairs(operands.unknowns[1:], operands.values, 30)],
+    ]
+    values, formulas = operands.table(terms), []
+    for i in range(3 * POINTS):
+        point, literals = i % POINTS, []
+        for term in random.sample(terms, 5):
+            value = values[term][point]
+            beside = ~eq(term, value + random.choice((-1, 1)))
+            literals.append(random.choice((term >= value, term <= value, eq(term, value), beside)))
+            literals += [apply("sfits", term, const(8))] * (-4 <= value < 4 and random.random() < 0.2)
+        formulas.append(simplify(normal(all_of(literals)), normal))
+    holds = operands.table(formulas)
+    for i, formula in enumerate(formulas):
+        assert formula is not FALSE and holds[formula][i % POINTS], i
