@@ -140,7 +140,13 @@ CASES = {
             "(%a * 0 + %b * 0)<nuw><nsw>",
             "(4 /u %a) in [0,5)",
         ],
-        "poison-only": ["%a == %a + %b - %b", "(%a /u %b) <=u %a", "%a - %a == 0 /u %b"],
+        "poison-only": [
+            "%a == %a + %b - %b",
+            "(%a /u %b) <=u %a",
+            "%a - %a == 0 /u %b",
+            "(%a shl 3) == 0",
+            "(%a umin_seq %b) * 0 == %b * 0",
+        ],
         "refuted": ["%a & 3 in [0,3)", "%a <=u 4 implies (%a + 4)<nuw>", "(%a + 1 + -1)<nsw>"],
     },
     POISONS + "\nassume %a <u 3\nassume (%b + 1)<nuw>": {

@@ -9,7 +9,7 @@ from brute_force.runs import TooManyRuns
 from brute_force.trials import sample, trials
 
 from scevsmt.jobs.workers import unit_of_work
-from scevsmt.prove.obligations import EVERYTHING, INDUCTION, LOOK_AHEAD
+from scevsmt.prove.plan import EVERYTHING, INDUCTION, LOOK_AHEAD, OWN_EXITS
 from scevsmt.prove.setting import Setting, cases_for
 from scevsmt.rules.outline import outline
 from scevsmt.rules.rule import read_rule
@@ -94,7 +94,7 @@ def test_terms_and_premises_allow_every_valid_run():
             for step in Random(seed).sample(steps, min(3, len(steps))):
                 point = _point_of(step, function, rule.problem.function)
                 goal = _is_in_state(obligations.frame_at(point), step.values, function.loops)
-                for scope in (INDUCTION, LOOK_AHEAD, EVERYTHING):
+                for scope in (INDUCTION, OWN_EXITS, LOOK_AHEAD, EVERYTHING):
                     answer = obligations.decide(obligations.formula(point, goal, scope, ()), NORMAL)
                     assert answer.status is not Status.UNSAT, f"seed {seed}, i{width}, {step}\n{text}"
                     answers[answer.status] += 1

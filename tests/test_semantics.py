@@ -168,6 +168,7 @@ def test_loop_must_progress_only_if_every_latch_says_so():
         ("call void @llvm.assume(i1 %c)", True),
         ('call void @llvm.assume(i1 true) [ "noundef"(i8 %v) ]', True),
         (GUARD.format("%c"), True),
+        (GUARD.format("true, i8 %v"), False),
         ("call void @callee(i8 noundef %v)", True),
         ("call void @callee(i8 0, ptr dereferenceable(1) %a)", True),
         ("call void @callee(ptr dereferenceable_or_null(1) %a)", True),
