@@ -284,13 +284,18 @@ class Frame(State):
         passed = owner._gets_to(point)
         if point.successor is None:
             return passed
-        if point.block not in owner._branches:
-            owner._branches[point.block] = branches(self.function.blocks[point.block].terminator, owner)
-        passed &= owner._branches[point.block][point.successor]
+        passed &= owner.branch(point.block, point.successor)
         for frame in owner.outwards():
             if frame.activation is not None and frame.loop and point.successor not in frame.loop.blocks:
                 passed &= ~frame.activation.endless
         return passed
+
+    def branch(self, label: str, successor: str) -> Term:
+        """When the block, if it gets to its end, passes to the successor."""
+        owner = self.of_block(label)
+        if label not in owner._branches:
+            owner._branches[label] = branches(self.function.blocks[label].terminator, owner)
+        return owner._branches[label][successor]
 
     def _gets_to(self, point: Point) -> Term:
         """That the block is reached, and that no call in it ends the run before the point."""

@@ -42,6 +42,7 @@ SMALL_FUNCTION = 120
 # Formulas with more nodes than these are seldom decided by more effort, and get less.
 LARGE_FORMULA, HUGE_FORMULA, HOPELESS_FORMULA = 300, 1200, 2500
 MAX_OBSTACLES = 3
+ABSTRACT = replace(QUICK, linear_steps=NORMAL.linear_steps)
 SIMPLIFYING = Budget(0, 0, 0, 0, 0, 0)
 
 
@@ -157,8 +158,9 @@ class Obligations:
                 is_false = simplify(self.solver.normal(formula), self.solver.normal) is FALSE
                 answer = Answer(Status.UNSAT if is_false else Status.UNKNOWN, Method.NORMALISE)
             else:
-                simpler = without_wrapped_products(nodes) if spent in (None, SIMPLIFYING) else None
-                answer = None if simpler is None else self.solver.decide(simpler, QUICK)
+                is_first = spent is None or spent is SIMPLIFYING
+                simpler = without_wrapped_products(nodes, self.solver.normal.intervals) if is_first else None
+                answer = None if simpler is None else self.solver.decide(simpler, ABSTRACT)
                 if answer is None or answer.status is not Status.UNSAT:
                     answer = self._by_scale(formula, nodes, budget) or self.solver.decide(formula, budget)
             self._answers[formula] = answer, budget
@@ -231,7 +233,7 @@ class Obligations:
             yield scope, answer
             # Looking ahead for anything but a count finds its proof at once, or not at all.
             is_long_shot = scope.looks_ahead and probe.statement.op != "count"
-            if answer.status is Status.UNKNOWN and not self.is_small and not is_long_shot:
+            if answer.status is Status.UNKNOWN and first is QUICK and not (self.is_small or is_long_shot):
                 put_off.append((scope, formula))
         for scope, formula in put_off:
             yield scope, self.decide(formula, budget)

@@ -105,6 +105,9 @@ class Premises:
         self._chosen: dict[Term, None] = {}
         self._taken: set[tuple[Term, Term]] = set()
         self._axioms: list[Term] = []
+        if scope.looks_ahead and point.successor is not None:
+            # The test that leads here may share no variable with the goal, and still be why it holds.
+            self._choose(frame.branch(point.block, point.successor))
 
     def select(self, goal: Term) -> Term:
         for frame in self._chain:
@@ -183,6 +186,8 @@ class Premises:
                 self._defined.add((frame, instruction))
                 residue = partial(self._residue, source=self._here)
                 self._choose(frame.definition(instruction, residue, scope.exact_merges))
+            if instruction is not None and instruction.op == "load" and self._run.has_constants:
+                self._look_up_last(frame, instruction)
             if scope.induction and frame.k.op == "var" and (frame is self._chain[0] or not scope.own_loop):
                 self._step_back(frame)
         for frame in self._chain[: 1 if scope.own_loop else None] if scope.looks_ahead else ():
@@ -209,6 +214,14 @@ class Premises:
                     entered = self._residue(inner.entered, self._here)
                     self._choose(implies(entered, ~self._rest(inner.last)))
                     frames.append(inner.last)
+
+    def _look_up_last(self, frame: Frame, load: Instruction) -> None:
+        """A loop with a constant count ends at a known place in a table."""
+        activation = frame.activation
+        if activation and frame is activation.last and activation.loop.header in self._knowledge.bounds:
+            other = activation.at(const(self._knowledge.bounds[activation.loop.header]))
+            if other.value(str(load.name)).bits.op == "const":
+                self._choose(self._agree(frame, other, [load]))
 
     def _should_unfold(self, frame: Frame, instruction: Instruction) -> bool:
         scope = self._scope
@@ -269,7 +282,8 @@ class Premises:
             )
             self._opened[activation.at(k)] = None
         for frame in dict.fromkeys((last, current or last)) if self._scope.unrolled else ():
-            self._axioms += [self._agree(frame, activation.at(k)) for k in numbers if k.op == "const"]
+            shared = self._carried_values(activation.loop)
+            self._axioms += [self._agree(frame, activation.at(k), shared) for k in numbers if k.op == "const"]
         self._open(last)
         self._step_back(last)
         ending = [Fact(lambda: entered & ~activation.endless, ~self._rest(last), Kind.CONTROL)]
@@ -283,15 +297,17 @@ class Premises:
         self._note(last.k)
         self._note(activation.endless)
 
-    def _agree(self, frame: Frame, other: Frame) -> Term:
-        """Two frames with one number are one iteration, so their phis and table look-ups are the same."""
-        run, loop = self._run, frame.loop
-        if loop is None or loop in run.flow.irreducible:
+    def _carried_values(self, loop: Loop) -> list[Instruction]:
+        """The phis and the table look-ups of the loop."""
+        run = self._run
+        own = [run.function.blocks[label] for label in loop.blocks if run.flow.innermost[label] is loop]
+        loads = [each for block in own for each in block.instructions if each.op == "load"]
+        return [*run.function.blocks[loop.header].phis, *(loads if run.has_constants else ())]
+
+    def _agree(self, frame: Frame, other: Frame, shared: list[Instruction]) -> Term:
+        """Two frames with one number are one iteration, so their values are the same."""
+        if frame.loop in self._run.flow.irreducible:
             return TRUE
-        shared = list(run.function.blocks[loop.header].phis)
-        if run.has_constants:
-            own = [run.function.blocks[label] for label in loop.blocks if run.flow.innermost[label] is loop]
-            shared += [each for block in own for each in block.instructions if each.op == "load"]
         names = [str(each.name) for each in shared if each.width]
         equal = all_of(same(frame.value(name), other.value(name)) for name in names)
         return implies(self._residue(frame.is_reached, self._here) & eq(frame.k, other.k), equal)
