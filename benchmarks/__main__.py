@@ -5,6 +5,7 @@ In them `{lit}`, `{opt}` and `{stb}` stand for lit's folder, the `opt` program, 
 """
 
 import ast
+import os
 import subprocess
 import sys
 import tempfile
@@ -67,6 +68,8 @@ def run(name, arguments, values):
 @click.option("--list", "only_list", is_flag=True, help="Say what each benchmark measures, and run none.")
 def main(names, lit, opt, is_long, only_list):
     """Measure scevsmt beside its peers. With no NAMES, every benchmark that has a quick run."""
+    # An installed package has its bytecode cached, so start-up is timed with that.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     chosen = {}
     for name, (summary, runs) in discovered().items():
         if only_list:

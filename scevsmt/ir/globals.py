@@ -41,6 +41,9 @@ def read_global(module: Module, name: str, width: int) -> Instruction:
     nonnull = not (weak or ("addrspace" in words and elsewhere) or "!absolute_symbol" in tokens.items)
     address.promises = Promises(nonnull=nonnull)
     if signature is not None:
+        address.promises |= Promises(
+            align=module.layout.function_alignment(signature.attributes.promises.align)
+        )
         return address
     if not at_type(tokens) or not {"global", "constant"} & words:
         target, is_plain = tokens.items[-4], tokens.items[-5] == "ptr" and tokens.items[-4][0] == "@"

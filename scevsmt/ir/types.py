@@ -73,6 +73,11 @@ class Layout:
         self._offsets: dict[Type, list[int] | None] = {}
         self._field_alignments: dict[Type, int] = {}
 
+    def function_alignment(self, stated: int) -> int:
+        """Of a function's address. Only under `Fn` does its own `align` count."""
+        entry = re.search(r"(?:^|-)F([in])([0-9]{1,8})", self.text)
+        return max(int(entry[2]) // 8, stated if entry[1] == "n" else 1, 1) if entry else 1
+
     def pointer(self, space: int) -> Type:
         """A pointer's value is its address, in the width of its index."""
         return Type("ptr", self._pointer(space)[1], space) if space else self.default_pointer

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..ir.debug_info import without_debug_info
 from ..ir.limits import first_excess
 from ..ir.module import Module
-from ..ir.verify import Rejected, parse_and_verify
+from ..ir.verify import Rejected, layout_for, parse_and_verify
 from ..source import InputError, decode, read_bytes, split_lines, with_plain_line_ends
 
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -102,13 +102,5 @@ def with_triple(text: str, triple: str | None) -> str:
 
 def inferred_layout(text: str) -> str | None:
     """The layout that `opt` gives a module with a triple and no layout of its own, from release 18."""
-    import llvmlite.binding as llvm
-
     triple = _TRIPLE.search(text)
-    if triple is None:
-        return None
-    llvm.initialize_all_targets()
-    try:
-        return str(llvm.Target.from_triple(triple[1]).create_target_machine().target_data)
-    except RuntimeError:
-        return None
+    return layout_for(triple[1]) if triple else None
