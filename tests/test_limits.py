@@ -68,6 +68,8 @@ def test_module_within_the_limits(name, written):
 @pytest.mark.parametrize("name", EXPRESSIONS_PAST)
 def test_claim_or_expression_past_a_limit(name, written):
     text, plain = EXPRESSIONS_PAST[name](), written("plain.ll", oversized.module())
+    claims = written("log.txt", oversized.log(text))
+    assert_names_the_limit(scevsmt.audit(plain, claims=claims, options=HERE).errors, claims)
     checked = written("checked.ll", oversized.with_checks(text))
     assert_names_the_limit(scevsmt.audit(checked, checks=True, options=HERE).errors, checked)
     with pytest.raises(scevsmt.InputError) as caught:
