@@ -10,6 +10,7 @@ import os
 import pickle
 import select
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -111,7 +112,7 @@ class Child:
         self._signal(signal.SIGKILL)
 
     def _signal(self, number: int) -> None:
-        with self._reaping:
+        with self._reaping, suppress(ProcessLookupError):
             if self._code is None:
                 os.kill(self._pid, number)
 
@@ -121,7 +122,10 @@ class Child:
         with self._reaping:
             if self._code is None:
                 kill_group(self._pid)
-                self._code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+                self._code = 1
+                # A caller that ignores SIGCHLD has its children reaped for it.
+                with suppress(ChildProcessError):
+                    self._code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
                 kill_group(self._status[_PROGRAM])
                 self._answers.close()
                 with suppress(BrokenPipeError):
@@ -170,9 +174,15 @@ def _serve(calls: int, answers: int, status: Any, parent: int) -> NoReturn:
         os._exit(1)
 
 
+def _interrupt(_number: int, _frame: object) -> NoReturn:
+    # Z3's objects complain when they are freed half-built.
+    sys.unraisablehook = lambda _: None
+    raise KeyboardInterrupt
+
+
 def _answer(function: Callable[[], object]) -> tuple[object, BaseException | None]:
     try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, _interrupt)
         return function(), None
     except BaseException as error:
         import traceback

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 
 from scevsmt.cli import main
 from scevsmt.jobs import workers
@@ -20,7 +21,16 @@ def stick():
     time.sleep(600)
 
 
+def shrug():
+    """Go on as if the first interrupt had not come."""
+    FAULTS["shrug"] = lambda: None
+    with suppress(KeyboardInterrupt):
+        os.write(2, b"struck\n")
+        time.sleep(600)
+
+
 FAULTS = {
+    "shrug": shrug,
     "crash": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "stick": stick,
     "dawdle": lambda: time.sleep(600),
@@ -32,7 +42,7 @@ if __name__ == "__main__":
 
     def faulty(setting, statement, *rest):
         if mark in show(statement):
-            os.write(2, b"struck\n")
+            os.write(2, b"struck\n" * (fault != "shrug"))
             FAULTS[fault]()
         return sound(setting, statement, *rest)
 

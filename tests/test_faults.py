@@ -186,6 +186,21 @@ def test_ctrl_c_stops_a_solver_that_heeds_nothing(runs, command):
     assert (status, "Interrupted" in err) == (130, True)
 
 
+def test_a_signal_is_not_lost_on_work_that_finishes_while_it_winds_up(runs):
+    process = runs.start("expand", *EXPAND[1:], fault="shrug")
+    assert process.stderr.readline() == "struck\n"
+    process.send_signal(signal.SIGTERM)
+    status, _, err = runs.finish(process)
+    assert (status, err.splitlines()[-1]) == (143, "Interrupted.")
+
+
+def test_a_caller_may_have_its_children_reaped_for_it(runs):
+    status, _, err = runs.run(
+        "loops", "in.ll", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    )
+    assert (status, err) == (0, "")
+
+
 def test_ctrl_c_in_a_python_caller_keeps_the_finished_claims(monkeypatch):
     sound, asked = guarding.decide, []
 

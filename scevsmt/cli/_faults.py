@@ -41,7 +41,7 @@ def _drop_unwritten_output() -> None:
 @contextmanager
 def ending_cleanly() -> Iterator[None]:
     """SIGTERM and SIGHUP act as Ctrl-C does, unless the caller had them ignored."""
-    received = [signal.SIGINT.value]
+    received: list[int] = []
 
     def interrupt(number: int, _frame: object) -> None:
         received.append(number)
@@ -53,9 +53,14 @@ def ending_cleanly() -> Iterator[None]:
     try:
         yield
     except SystemExit as ending:
-        sys.exit(_by_signal(received[-1]) if ending.code == _by_signal(signal.SIGINT) else ending.code)
+        if not received:
+            raise
+        if ending.code == _by_signal(signal.SIGINT):
+            sys.exit(_by_signal(received[0]))
+        # The command took the signal in its stride, but its status must not pass for that of a whole run.
+        _end("Interrupted.", _by_signal(received[0]))
     except KeyboardInterrupt:
-        _end("Interrupted.", _by_signal(received[-1]))
+        _end("Interrupted.", _by_signal(received[0] if received else signal.SIGINT))
     except BrokenPipeError:
         _end(InputError("cannot write the output: the pipe was closed"), _by_signal(signal.SIGPIPE))
     except InputError as error:
