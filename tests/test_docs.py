@@ -9,17 +9,7 @@ import yaml
 from manual import ROOT, Example, Reader, examples
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NOT_CONVERTED = {
-    "architecture",
-    "audit",
-    "expansion",
-    "explain",
-    "figures",
-    "hunt",
-    "loops",
-    "proofs",
-    "reproducers",
-}
+NOT_CONVERTED = {"expansion", "explain", "figures", "loops"}
 
 
 def _param(page):
