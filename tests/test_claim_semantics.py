@@ -39,7 +39,21 @@ pad:
 shared:
   ret void
 }"""
+SOMETIMES = """define void @f(i3 noundef %n, i1 noundef %c) {
+entry:
+  br label %L
+L:
+  br i1 %c, label %then, label %latch
+then:
+  %copy = add i3 %n, 0
+  br label %latch
+latch:
+  br i1 true, label %done, label %L
+done:
+  ret void
+}"""
 CASES = {
+    SOMETIMES: {"proved": ["exit(%copy) == select(%c == true, %n, 0)"], "refuted": ["exit(%copy) == 0"]},
     INVOKES: {
         "proved": ["%a expandable at %only"],
         "refuted": ["%a expandable at %pad", "%b expandable at %shared", "%b expandable at %only"],
@@ -74,6 +88,7 @@ CASES = {
             "count(%L) <=u i3 7",
             "%n != 7 implies count(%L) <u %n + 1",
             "count(%L) != %n + 1",
+            "%n == 3 implies 4 divides trips(%L)",
             "count(%L) == i3 5 or zero given %n == 0",
             "4 divides trips(%L) given %n == 3 or %n == 7",
             "on entry %L: {%n,+,1}<%L> == %n",
@@ -88,6 +103,8 @@ CASES = {
         ],
         "refuted": [
             "count(%L) <u %n",
+            "count(%L) <u i3 0 given %n == 0",
+            "%n == 2 implies 4 divides trips(%L)",
             "count(%L) >u %n",
             "count(%L) <=u i3 6",
             "count(%L) == i3 7",
@@ -218,6 +235,8 @@ def test_claim_has_its_verdict(body, claim, verdict):
         "at %done: %next == 0",
         "exit(%after) == 0",
         "%n expandable at %i",
+        "%n expandable at %n",
+        "%n expandable at %nowhere",
     ],
 )
 def test_claim_about_what_is_not_yet_fixed_is_an_error(claim):
@@ -242,6 +261,7 @@ def test_nothing_is_expanded_before_a_landing_pad():
         ("%late expandable at %next", "%late is defined later in %body"),
         ("%next expandable at %done", "%next is defined in %body, and does not dominate %done"),
         ("{0,+,1}<%L> + %n expandable at %entry", "%entry is the preheader of its own loop"),
+        ("1 /u (%n + 1 /u %i) expandable at %L", "divides by zero"),
         ("1 /u %i expandable at %body", "divides by zero: the divisor %i may be zero here"),
     ],
 )

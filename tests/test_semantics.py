@@ -23,6 +23,7 @@ def verdicts(body, *claims):
     text = "\n".join(["rule r", body, *[f"claim {claim}" for claim in claims]])
     report = scevsmt.check_text(text, options=scevsmt.Options(jobs=1))
     assert not report.errors
+    assert not any("internal error" in (result.reason or "") for result in report.results)
     return [str(result.verdict) for result in report.results]
 
 
