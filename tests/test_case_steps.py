@@ -8,12 +8,14 @@ from random import Random
 import pytest
 
 from scevsmt.solve import algebra, choices, exponents
-from scevsmt.solve.answers import THOROUGH
+from scevsmt.solve.algebra import CaseSearch
+from scevsmt.solve.answers import NORMAL, QUICK, THOROUGH, Answer
 from scevsmt.solve.cases import Case, domain
 from scevsmt.solve.digits import DigitNormaliser
+from scevsmt.solve.ladder import Solver
 from scevsmt.solve.normalise import Normaliser
 from scevsmt.solve.relaxation import Relaxation
-from scevsmt.solve.session import Session
+from scevsmt.solve.session import Session, Status
 from scevsmt.solve.signs import Signs
 from scevsmt.terms import bits
 from scevsmt.terms.evaluate import compile_term, evaluate
@@ -94,6 +96,9 @@ FORMULAS = {
     "known-choice": lambda v, x, y, k: (x <= y) & (ite(x <= y, x, k) * y <= ite(y < x, k, y) + k),
     "known-fit": lambda v, x, y, k: bits.fits(x + y, v.w, False) & (v.wrap(x + y) * k <= 4),
     "known-signed-fit": lambda v, x, y, k: bits.fits(x - y, v.w, True) & (v.signed(x - y) * k <= 1),
+    "signed-fit-unsigned-use": lambda v, x, y, k: (
+        bits.fits(x - y, v.w, True) & eq(v.wrap(x - y), k * (y % 2))
+    ),
     "entailed": lambda v, x, y, k: (x < y) & (v.wrap(x - y) + maximum(x, y) >= k) & ((y < x) | (k > 0)),
     "buried": lambda v, x, y, k: minimum(x, y) * k + (x % 2) * y + v.wrap(x + 1) * y >= 3,
     "clause": lambda v, x, y, k: (eq(x, y + 1) | (k >= 3)) & (bits.is_power_of_two(x) | eq(y % 2, 1)),
@@ -194,6 +199,31 @@ def steps_taken(name):
 @pytest.mark.parametrize("name", FORMULAS)
 def test_steps_keep_every_model(name):
     assert steps_taken(name)
+
+
+class Unconvinced:
+    """A walk that finds nothing, so that the search has to go through its cases."""
+
+    def answer(self, model, method):
+        return Answer(Status.UNKNOWN, method)
+
+
+@pytest.mark.parametrize("divisor", [0, 1, 2, 3])
+def test_the_search_closes_every_case_before_it_says_unsat(divisor):
+    """The first formula has models only where `y` is that divisor, and the second has none."""
+    v = Words(2)
+    hidden = eq(v.wrap(v.y * 3 + 1), v.wrap(const(divisor * 3 + 1)))
+    for rest, has_model in ((v.x % maximum(v.y, v.k) >= v.x // v.y, True), (v.x % v.y > v.x, False)):
+        answers = CaseSearch(SESSION, Unconvinced(), NORMAL).answers(hidden & rest)
+        assert any(answer.status is Status.UNSAT for answer in answers) != has_model
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_model_of_either_sign_is_found(sign):
+    v = Words(2)
+    step = v.signed(v.x)
+    formula = eq(v.k * bits.magnitude(step), 3) & (step * sign * v.k >= 1) & (v.k < 2)
+    assert Solver().decide(formula, QUICK).status is Status.SAT
 
 
 def test_every_step_is_tried():

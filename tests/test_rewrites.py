@@ -4,6 +4,7 @@ The operands sit at the edges of the rewrites' conditions, where random terms se
 """
 
 from itertools import product
+from math import prod
 from random import Random
 
 import pytest
@@ -45,12 +46,13 @@ class Operands:
         a, d, bit = variable("a", const(4), -3), variable("d", const(4), 1), variable("bit", const(2))
         self.unknowns = [self.e, x, y, low, k, a, d, bit]
         signed_x, signed_y = apply("smod", x, self.size), apply("smod", y, self.size)
-        self.moduli = [self.size, self.size, self.size * 2, const(2), const(4), const(8)]
+        self.moduli = [self.size, self.size, self.size * 2, const(2), pow2(d), const(4), const(8)]
         self.divisors = [*self.moduli, self.half, *map(const, (-2, 0, 1, 3, 6))]
-        self.divisors += [d, d * 2, d * self.half, d + 1, k + 1, a, y]
+        self.divisors += [d, d * 2, d * self.half, d + 1, k + 1, a, y, bit - 1]
         self.words = [x, y, low, low * 2, bit, const(0), const(1), self.size - 1, self.half, self.half - 1]
         self.words += [self.size - 1 - x, (-x) % self.size, (-y - 1) % self.size, (x * 4) % self.size]
-        self.words += [(x + 1) % self.size, (y + 2) % self.size, low * 2 + bit, self.half * bit + low]
+        self.words += [(x + 1) % self.size, (y + 2) % self.size, (-x - y - 1) % self.size]
+        self.words += [low * 2 + bit, self.half * bit + low]
         self.words += [apply(op, x, y, self.size) for op in ("bitand", "bitor", "bitxor")]
         self.words += [] if is_symbolic else [*map(const, (2, 5, 6)), bit * 4]
         size, half = self.size, self.half
@@ -66,6 +68,7 @@ class Operands:
             *[minimum(x, const(1)), minimum(a, d), minimum(bit, y)],
             *[ite(x <= y, const(3), const(-2)), ite(a >= 1, x, -y), ite(a >= 0, bit, const(1))],
             *[pow2(k), pow2(a), pow2(d) * 2, pow2(k) * a, pow2(bit), pow2(k) - 1, pow2(k) - pow2(d)],
+            *[(bit - 1) % y, x % (bit - 1), choose(x + y, 2)],
             *[apply("ctz", a), apply("log2", x), choose(a, 2), choose(k, 2), choose(k - 1, 3)],
         ]
         self.points = [self._point(Random(seed), is_symbolic) for seed in range(POINTS)]
@@ -106,9 +109,9 @@ def bit_trees(o):
 OPERATIONS = {
     "quotients": lambda o: [x // y for x, y in pairs(o.values, o.divisors, 500)],
     "remainders": lambda o: [x % y for x, y in pairs(o.values, o.divisors, 500)],
-    "signed-residues": lambda o: [apply("smod", x, m) for x, m in product(o.values, o.moduli[1:5])],
+    "signed-residues": lambda o: [apply("smod", x, m) for x, m in product(o.values, o.moduli[1:6])],
     "fits": lambda o: [
-        apply(op, x, m) for x, m in product(o.values, o.moduli[1:5]) for op in ("fits", "sfits")
+        apply(op, x, m) for x, m in product(o.values, o.moduli[1:6]) for op in ("fits", "sfits")
     ],
     "products": lambda o: [x * y % o.size for x, y in pairs(o.values, o.values)],
     "bounds": lambda o: [
@@ -117,11 +120,15 @@ OPERATIONS = {
     "comparisons": lambda o: [
         test for x, y in pairs(o.values, o.values) for test in (x <= y, x < y, eq(x, y))
     ],
+    "spelt-twice": lambda o: [eq(x + 1, x * 2 + 1 - x) for x in o.values],
     "residues-compared": lambda o: [eq(x % o.size, y % o.size) for x, y in pairs(o.values, o.values)],
     "extremes": lambda o: [pick(x, y) for x, y in pairs(o.values, o.values) for pick in (minimum, maximum)],
     "choices": choices,
     "bits": bit_trees,
     "positions": lambda o: [apply(op, x) for x in o.values for op in ("pow2", "ctz", "log2")],
+    "high-degrees": lambda o: [
+        prod([x + y] * 4, start=x * x * x * x * y * y * y) for x, y in pairs(o.values, o.values, 12)
+    ],
 }
 
 
