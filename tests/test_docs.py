@@ -9,7 +9,7 @@ import yaml
 from manual import ROOT, Example, Reader, examples
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NOT_CONVERTED = {"expansion", "explain", "figures", "loops"}
+NOT_CONVERTED = {"figures"}
 
 
 def _param(page):
@@ -81,3 +81,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"^\| \[.*?\]\((docs/.*?\.md)\)", (ROOT / "README.md").read_text(), re.M))
+    assert listed == {page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md")}

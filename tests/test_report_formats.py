@@ -252,3 +252,9 @@ def test_a_crash_of_opt_is_shown_with_its_function(format):
     jsonschema.validate(document, SCHEMA)
     text = scevsmt.render_document(document, format).lower()
     assert "crash of opt" in text and "sigsegv" in text and "unreachable" in text
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
+def test_an_interrupted_audit_does_not_say_that_all_is_well(format):
+    text = render(replace(audited(), results=[], interrupted=True), format)
+    assert "No results" in text and "Nothing new" not in text

@@ -83,5 +83,5 @@ def render_audit(report: Report, everything: bool) -> str:
     ):
         sections += [f"{title}\n{_capped(lines, None if everything else MAX_OPEN)}"] if lines else []
     causes = f". The failures have {plural(len(groups), 'cause')}" if groups else ""
-    ending = totals(report) + causes if report.results else "Nothing new"
+    ending = totals(report) + causes if report.results or report.interrupted else "Nothing new"
     return printable("\n\n".join([*sections, ending])) + "\n"

@@ -184,7 +184,9 @@ class View:
         parts = [f"{counts[each]:,} {each}" for each in (*OPT_FAILURES, *SEVERITY) if counts[each]]
         parts += [plural(len(report.errors), "error")] * bool(report.errors)
         nothing = {"hunt": "No bugs found", "audit": "Nothing new"}.get(report.command, "No results")
-        return (", ".join(parts) or nothing) + " (interrupted)" * report.interrupted
+        if report.interrupted:
+            return f"{', '.join(parts) or 'No results'} (interrupted)"
+        return ", ".join(parts) or nothing
 
     @property
     def remarks(self) -> list[str]:

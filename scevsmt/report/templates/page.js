@@ -1,6 +1,8 @@
 "use strict";
 // Users' text reaches the page only as text nodes.
 const BATCH = 200;
+// In characters: a wider trace goes under both columns.
+const NARROW = 56;
 const byId = id => document.getElementById(id);
 const { results, listings } = JSON.parse(byId("data").textContent);
 const list = byId("results");
@@ -40,18 +42,23 @@ function trace([title, columns, rows, isNumeric]) {
   );
 }
 
+function widthOf([, columns, rows]) {
+  return columns.reduce((sum, name, i) => sum + 2 + Math.max(name.length, ...rows.map(row => row[i]?.length ?? 0)), 0);
+}
+
 function body(result) {
   const facts = [["claim", result.claim], ...result.facts];
   const terms = element("dl", "", facts.flatMap(([term, text]) => [element("dt", "", term), element("dd", "", text)]));
   const traces = result.traces && element("div", "traces", result.traces.map(trace));
+  const isNarrow = !result.diff && (result.traces ?? []).every(each => widthOf(each) <= NARROW);
   const code = result.diff ? diff(result.diff) : result.listing && listing(result.listing);
   const pictures = byId(`pictures-${result.id}`);
   return element(
     "div", "body",
     element("h2", "", `${result.unit}: ${result.headline}`),
     result.about && element("p", "", result.about),
-    element("div", "columns", element("div", "", terms, !result.diff && traces), code),
-    result.diff && traces,
+    element("div", "columns", element("div", "", terms, isNarrow && traces), code),
+    !isNarrow && traces,
     result.explanation && listing(result.explanation),
     pictures && element("div", "pictures", pictures.content.cloneNode(true)),
   );
