@@ -3,7 +3,7 @@
 LLVM does not say how it reached a claim, so this is read off the function and its failing run.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from ...interpret.machine import Machine
@@ -24,16 +24,18 @@ _CALL, _HANG = "left through a call", "stuck in an inner loop"
 
 
 def _has_poison_twin(claims: list[Printed], machine: Machine) -> bool:
-    """Whether two instructions have one recurrence, or two phis one stride, and only one ended as poison."""
-    states: dict[object, set[bool]] = {}
+    """Whether two instructions have one recurrence, or two phis one stride, and only one became poison."""
+    assert machine.failure is not None
+    states: dict[object, set[bool]] = defaultdict(set)
     for claim in claims:
         if claim.kind == "value" and claim.slot == "-->" and claim.readings:
             expr, subject = claim.readings[0].args[0], machine.program.function.definitions[claim.subject]
+            slot, at_failure = machine.program.slots[claim.subject], machine.failure.snapshot
             if expr.op == "rec" and subject.block in machine.visits:
-                for key in (expr, (expr.data, expr.args[1:]))[: 1 + (subject.op == "phi")]:
-                    states.setdefault(key, set()).add(
-                        bool(machine.poison[machine.program.slots[claim.subject]])
-                    )
+                states[expr].add(bool(machine.poison[slot]))
+            if expr.op == "rec" and subject.op == "phi" and subject.block in at_failure.visits:
+                states[expr.data, expr.args[1:], "at the end"].add(bool(machine.poison[slot]))
+                states[expr.data, expr.args[1:], "at the failure"].add(bool(at_failure.poison[slot]))
     return any(len(each) > 1 for each in states.values())
 
 
