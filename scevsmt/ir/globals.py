@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
-from ..source import Tokens
+from ..source import Line, Tokens
 from .function import Instruction, Operand, Promises
 from .module import Module, integers_in
 from .types import Type, at_type
 
 MAX_INITIALISER_BYTES = 1 << 16
+_LONG_LINE = 500
 _REPLACEABLE = frozenset({"weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"})
 _LAID_OUT_ELSEWHERE = _REPLACEABLE - {"externally_initialized"} | {
     "weak_odr",
@@ -28,6 +30,24 @@ class Storage:
 
 def read_global(module: Module, name: str, width: int) -> Instruction:
     """The definition of `name`'s address. An alias is a copy of what it names, where that is a global."""
+    line = module.entities.get(name)
+    if (
+        line is not None
+        and len(line.text) > _LONG_LINE
+        and "%" not in line.text
+        and not module.is_function(name)
+    ):
+        return _read_table(line, module.layout.text, name, width).copy(name, 0)
+    return _read_global(module, name, width)
+
+
+@lru_cache(maxsize=32)
+def _read_table(line: Line, layout: str, name: str, width: int) -> Instruction:
+    """Each function that uses a table has its own module, and would read the table again."""
+    return _read_global(Module([line], layout), name, width)
+
+
+def _read_global(module: Module, name: str, width: int) -> Instruction:
     address = Instruction("global", name, width, detail=Storage(None), is_pointer=True)
     if name not in module.entities:
         return address
@@ -96,7 +116,7 @@ def _read_content(module: Module, tokens: Tokens, kind: Type) -> bytes | None:
         or (token == "<" and not tokens.take("{"))
     ):
         return None
-    content, offsets = b"", layout.offsets(kind) if kind.kind == "struct" else None
+    content, offsets = bytearray(), layout.offsets(kind) if kind.kind == "struct" else None
     for i in range(kind.count if offsets is None else len(kind.elements)):
         tokens.take(",")
         stated, expected = module.read_type(tokens), kind.elements[0 if offsets is None else i]
@@ -105,8 +125,8 @@ def _read_content(module: Module, tokens: Tokens, kind: Type) -> bytes | None:
             return None
         if (element := _read_content(module, tokens, stated)) is None:
             return None
-        content = content.ljust(offsets[i] if offsets else 0, b"\0") + element
+        content += bytes(max(offsets[i] - len(content), 0) if offsets else 0) + element
     tokens.expect("]", "}")
     if token == "<":
         tokens.expect(">")
-    return content.ljust(size, b"\0")
+    return bytes(content).ljust(size, b"\0")

@@ -32,14 +32,14 @@ def extract_function(module: Module, name: str) -> list[Line]:
         return line if text == line.text else Line(text, line.file, line.number)
 
     def entity(line: Line) -> Line:
-        return replace(line, text=_PLACEMENT.sub("", cleaned(line).text))
+        return replace(line, text=_unplaced(cleaned(line).text))
 
     header = entity(module.entities[name])
     body = [cleaned(line) for line in module.bodies[name] if not _is_debug_record(line.text)]
     needed: dict[str, Line] = {}
     pending = [header.text, "\n".join([line.text for line in body])]
     while pending:
-        for reference in dict.fromkeys(_REFERENCE.findall(pending.pop())):
+        for reference in _references(pending.pop()):
             if reference in module.entities and reference != name and reference not in needed:
                 line = entity(module.entities[reference])
                 needed[reference] = _declaration(line) if reference in module.bodies else line
@@ -49,6 +49,17 @@ def extract_function(module: Module, name: str) -> list[Line]:
     made += [f'{_PROGRESS} = !{{!"llvm.loop.mustprogress"}}'] * bool(loop_ids)
     declarations = sorted(needed.values(), key=lambda line: line.number)
     return [*[Line(text, header.file) for text in made], *declarations, header, *body, Line("}", header.file)]
+
+
+def _unplaced(text: str) -> str:
+    return _PLACEMENT.sub("", text) if "comdat" in text or "section" in text else text
+
+
+def _references(text: str) -> dict[str, None]:
+    """A table of numbers can be very long, and names nothing but itself."""
+    end = max(map(text.rfind, '%@!#"'))
+    word_end = text.find(" ", end)
+    return dict.fromkeys(_REFERENCE.findall(text if word_end < 0 else text[:word_end]))
 
 
 def _is_debug_record(text: str) -> bool:
