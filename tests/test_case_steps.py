@@ -9,7 +9,7 @@ import pytest
 
 from scevsmt.solve import algebra, choices, exponents
 from scevsmt.solve.algebra import CaseSearch
-from scevsmt.solve.answers import NORMAL, QUICK, THOROUGH, Answer
+from scevsmt.solve.answers import NORMAL, QUICK, THOROUGH, Answer, Method
 from scevsmt.solve.cases import Case, domain
 from scevsmt.solve.digits import DigitNormaliser
 from scevsmt.solve.ladder import Solver
@@ -216,6 +216,14 @@ def test_the_search_closes_every_case_before_it_says_unsat(divisor):
     for rest, has_model in ((v.x % maximum(v.y, v.k) >= v.x // v.y, True), (v.x % v.y > v.x, False)):
         answers = CaseSearch(SESSION, Unconvinced(), NORMAL).answers(hidden & rest)
         assert any(answer.status is Status.UNSAT for answer in answers) != has_model
+
+
+@pytest.mark.parametrize("outcome", Status)
+def test_the_search_says_no_more_than_its_attempts_do(outcome, monkeypatch):
+    monkeypatch.setattr(CaseSearch, "_attempt", lambda *_: Answer(outcome, Method.LINEAR))
+    v = Words()
+    answers = CaseSearch(SESSION, Unconvinced(), NORMAL).answers((v.x % 3) * v.y >= v.k * (v.y % 2))
+    assert {answer.status for answer in answers} == {outcome}
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -73,6 +73,7 @@ OPERATIONS = {
     "signed-wraps": lambda o: o.signed(o.x) + o.signed(o.x - o.y) + o.wrap(o.signed(o.y) * 2 + 1),
     "long-wraps": lambda o: o.wrap(o.a) + o.wrap(o.a + o.x) + o.signed(o.a - 1) + o.a // pow2(o.width),
     "concrete-wraps": lambda o: (o.u + o.v) % 4 + (o.u - o.v) % 4 + (o.a * 3) % 4 + (o.a * 3 + o.u) % 4,
+    "half-not-spelt": lambda o: apply("smod", o.a, pow2(variable("positive", low=1))),
     "fits": lambda o: ite(bits.fits(o.a, o.width, True), o.signed(o.a), o.x),
     "fits-unsigned": lambda o: ite(bits.fits(o.a, o.width, False), o.wrap(o.a), o.x),
     "and": lambda o: o.bitwise("and", o.bitwise("and", o.x, o.y), o.z),
