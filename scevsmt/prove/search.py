@@ -31,6 +31,7 @@ LONG_RUNS = 8
 Rank = tuple[bool, bool, int, int]
 # For each way in which runs start, the steps spent on those that could not be brought to an end.
 DeadEnds = Counter[tuple[object, ...]]
+USUAL_BLOCK = 8
 DEAD_END_STEPS = 3 * SKIPPING_RUN
 
 
@@ -113,15 +114,19 @@ class Search:
     def _finish(self, start: Machine, witness: Witness, seed: int, only_by_skipping: bool) -> Machine:
         """Go on with a run that was cut short, unless others that started the same way led nowhere."""
         way = (*self.program.widths.values(), start.failure is None, *start.visits)
+        # A step is a block, and a large one takes longer.
+        blocks = [self.program.function.blocks[label] for label in start.visits]
+        weight = max(sum(len(block.instructions) for block in blocks) // (USUAL_BLOCK * len(blocks)), 1)
+        longest = max(LONG_RUN // weight, SKIPPING_RUN + 1)
         machine = start
-        for fuel in (SKIPPING_RUN, LONG_RUN) if only_by_skipping else (LONG_RUN,):
+        for fuel in (SKIPPING_RUN, longest) if only_by_skipping else (longest,):
             if self._exhausting_runs >= EXHAUSTING_RUNS or self._dead_ends[way] >= DEAD_END_STEPS:
                 break
             machine = self.run(witness, fuel, Improviser(seed), Accelerator(self._solver))
             if machine.steps <= fuel:
                 break
-            self._dead_ends[way] += fuel
-            self._exhausting_runs += fuel == LONG_RUN
+            self._dead_ends[way] += fuel * weight
+            self._exhausting_runs += fuel == longest
             if not (machine.failure or machine.accelerated):
                 break
         return machine
