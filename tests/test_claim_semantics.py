@@ -133,7 +133,13 @@ CASES = {
     },
     WITH_POISON: {
         "proved": ["count(%L) <=u %p | 7 given %n == 0", "count(%L) == %n given %p == %p"],
-        "poison-only": ["count(%L) <=u %p | 7 given %n == 1", "count(%L) == %p & 0 given %n == 0"],
+        "poison-only": [
+            "count(%L) <=u %p | 7 given %n == 1",
+            "count(%L) == %p & 0 given %n == 0",
+            "%n == 0 implies count(%L) == %p & 0",
+            "%n == 1 implies count(%L) <=u %p | 7",
+            "%n == 2 implies count(%L) >=u %p & 0",
+        ],
         "refuted": ["count(%L) == %p"],
     },
     CALL_THEN_SPIN: {

@@ -248,8 +248,11 @@ def test_flag_of_a_higher_recurrence_first_fails_where_an_addition_does(flag, de
                 steps = [view(operands[1], True) + j * view(operands[2], True) for j in range(k)]
                 assert flag == "nw" and found.total is TRUE
                 assert (degree == 3 and k >= 3) or not fits(steps[-1], WIDTH, True)
-                break
-            assert (found.total is TRUE, found.every_subset is TRUE) == (expected, expected), (operands, k)
+            else:
+                assert (found.total is TRUE, found.every_subset is TRUE) == (expected, expected), (
+                    operands,
+                    k,
+                )
             if not expected:
                 break
 
