@@ -9,15 +9,11 @@ import yaml
 from manual import ROOT, Example, Reader, examples
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NOT_CONVERTED = {"figures"}
 
 
-def _param(page):
-    pending = pytest.mark.xfail(page.stem in NOT_CONVERTED, reason="not converted", run=False)
-    return pytest.param(page, id=page.stem, marks=pending)
-
-
-@pytest.mark.parametrize("page", [_param(page) for page in PAGES if examples(page.read_text())])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page.read_text())], ids=lambda page: page.stem
+)
 def test_examples(page, tmp_path, llvm_tool):
     reader = Reader(tmp_path, llvm_tool)
     for example in examples(page.read_text()):

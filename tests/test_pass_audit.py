@@ -168,6 +168,23 @@ def test_lli_shows_calls_and_memory(old, new, differs, llvm_tool, tmp_path):
     assert before[:-1] == after[:-1] and before[-1] != after[-1] and differs in after[-1]
 
 
+def test_a_reproducer_keeps_a_loop_that_must_progress(llvm_tool, tmp_path):
+    text = HOISTED.read_text().replace("label %late\n", "label %late, !llvm.loop !1\n")
+    (tmp_path / "in.ll").write_text(text + '!1 = distinct !{!1, !2}\n!2 = !{!"llvm.loop.mustprogress"}\n')
+    report = audited(tmp_path / "in.ll", llvm_tool("opt", 22))
+    assert shown_by_lli(report, tmp_path / "saved", llvm_tool("lli", 22)) == [["returns 1"], ["returns 2"]]
+
+
+@pytest.mark.parametrize(("release", "pipeline"), [(22, "indvars"), (12, None)])
+def test_functions_that_opt_skips_are_named_as_the_cause(release, pipeline, llvm_tool, tmp_path):
+    text = (CASES / "passes/stride-127/input.ll").read_text()
+    (tmp_path / "in.ll").write_text(text.replace("@f() {", "@f() noinline optnone {"))
+    report = scevsmt.audit(
+        tmp_path / "in.ll", opt=llvm_tool("opt", release), pipeline=pipeline, options=ONE_JOB
+    )
+    assert not report.results and "skipped 1 `optnone` function;" in report.notes[0]
+
+
 def test_a_base_keeps_only_what_it_does_otherwise(llvm_tool):
     new, old = llvm_tool("opt", 22), llvm_tool("opt", 20)
     assert [result.verdict for result in audited(HOISTED, new, base=old).results] == ["refuted"]

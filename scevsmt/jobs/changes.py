@@ -12,7 +12,7 @@ from ..llvm.passes import Pipeline, triple_line
 from ..refine.version import is_unchanged
 from ..source import InputError, Line, split_lines
 from .options import Options
-from .sources import opt_seconds, title_of
+from .sources import opt_seconds, optnone_note, title_of
 
 # Metadata that makes behaviour undefined in ways that are not modelled.
 _UNMODELLED = re.compile(
@@ -94,6 +94,9 @@ def changes_of(
             change.obstacle = f"the pass added `!{min(added)}` metadata, which is not modelled"
         change.relies_on_more = bool(promised[0])
         found.changes.append(change)
+    found.notes += optnone_note(
+        before, before.bodies.keys() - {each.name for each in found.changes}, options, file
+    )
     return found
 
 

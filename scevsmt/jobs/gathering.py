@@ -27,11 +27,12 @@ def gather(
         quiet,
         lambda file: MAX_RUNS_OF_OPT * opt_seconds(file, options) + GRACE_SECONDS,
     )
+    report.interrupted |= outcomes.interrupted
     found = []
     for file, outcome in zip(files, outcomes):
         if outcome is INTERRUPTED:
-            report.interrupted = True
-        elif isinstance(outcome, Lost):
+            continue
+        if isinstance(outcome, Lost):
             report.errors.append(InputError(f"could not be read: {outcome.reason}", str(file)))
         elif isinstance(outcome, InputError):
             report.errors.append(outcome)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,6 +76,14 @@ def title_of(function: str) -> str:
     return function[1:].strip('"')
 
 
+def optnone_note(module: Module, passed_over: Iterable[str], options: Options, file: str) -> list[str]:
+    """Passes skip such functions, and so do the printers of old releases. `clang -O0` marks them all."""
+    signatures = [module.signature(name) for name in passed_over if options.selects(title_of(name))]
+    count = sum(each is not None and "optnone" in each.attributes.words for each in signatures)
+    advice = "compile with `-Xclang -disable-O0-optnone`"
+    return [f"{file}: opt skipped {count} `optnone` function{'s' * (count > 1)}; {advice}"] * bool(count)
+
+
 def prepare(path: Path, source: Source, options: Options) -> Prepared:
     file, content, prepared = str(path), read_source(path), Prepared()
     printer = printer_named(source.printer)
@@ -83,6 +91,8 @@ def prepare(path: Path, source: Source, options: Options) -> Prepared:
 
     def add(module: Module, log: Log, base: Log | None = None, by_check_line: bool = False) -> None:
         prepared.notes += [f"{file}: {line.text.strip()}" for line in log.stray[:5]]
+        if source.opt is not None:
+            prepared.notes += optnone_note(module, module.bodies.keys() - log.functions.keys(), options, file)
         for name in log.functions | (base.functions if base else {}):
             if name not in module.bodies:
                 prepared.errors.append(

@@ -40,7 +40,8 @@ def extract_function(module: Module, name: str) -> list[Line]:
     pending = [header.text, "\n".join([line.text for line in body])]
     while pending:
         for reference in _references(pending.pop()):
-            if reference in module.entities and reference != name and reference not in needed:
+            is_own = reference == name or reference in loop_ids.values()
+            if reference in module.entities and not is_own and reference not in needed:
                 line = entity(module.entities[reference])
                 needed[reference] = _declaration(line) if reference in module.bodies else line
                 pending.append(needed[reference].text)

@@ -56,11 +56,7 @@ class Draft:
         opening, rest = lines[start].text.split(f"{name}(", 1)
         end = next(i for i in range(len(rest)) if rest[: i + 1].count(")") > rest[:i].count("("))
         parameters = [each.strip() for each in _PARAMETER.findall(rest[:end])]
-        # Loop IDs are written anew, under the numbers that an earlier draft has already used.
-        unique: dict[str, str] = {}
-        for line in lines[:start]:
-            unique.setdefault(line.text.partition(" = ")[0], line.text)
-        declarations = list(unique.values())
+        declarations = [line.text for line in lines[:start]]
         draft = Draft(name, declarations, [opening, rest[end + 1 : -1].rstrip()], parameters, blocks)
         numbered = [each for each in (*function.definitions, *blocks) if each[1:].isdigit()]
         return draft.renamed({each: UNNAMED + each[1:] for each in numbered})
