@@ -32,7 +32,7 @@ Rank = tuple[bool, bool, int, int]
 # For each way in which runs start, the steps spent on those that could not be brought to an end.
 DeadEnds = Counter[tuple[object, ...]]
 USUAL_BLOCK = 8
-DEAD_END_STEPS = 3 * SKIPPING_RUN
+DEAD_END_STEPS = 2 * SKIPPING_RUN
 
 
 class Search:
@@ -215,8 +215,9 @@ class Search:
         for argument in self._arguments if self._variations else ():
             name, width = str(argument.name), self._width(argument)
             near = 1 << max((witness.inputs.get(name) or 0).bit_length() - 1, 0)
-            for value in (*corner_values(width)[:6], near, 2 * near) if not argument.is_pointer else ():
-                varied = replace(witness, inputs=witness.inputs | {name: value % (1 << width)})
+            values = [value % (1 << width) for value in (*corner_values(width)[:6], near, 2 * near)]
+            for value in () if argument.is_pointer else dict.fromkeys(values):
+                varied = replace(witness, inputs=witness.inputs | {name: value})
                 if self.best is None and self.attempt(varied).steps > self._fuel and self._long_runs:
                     self._long_runs -= 1
                     self.attempt(varied, to_the_end=True, only_by_skipping=True)
