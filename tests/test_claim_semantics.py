@@ -103,6 +103,7 @@ CASES = {
         ],
         "refuted": [
             "count(%L) <u %n",
+            "{i3 0,+,1}<%L> == 0 implies {i3 1,+,1}<nuw><%L>",
             "count(%L) <u i3 0 given %n == 0",
             "%n == 2 implies 4 divides trips(%L)",
             "count(%L) >u %n",
@@ -149,6 +150,7 @@ CASES = {
     BY_TWO: {
         "proved": [
             "count(%L) == %n /u 2 + (%n & 1) given {i3 0,+,2}<nusw><%L>",
+            "on exit %L: {i3 0,+,2}<nuw><%L> >=u %n",
             "count(%L) <=u i3 3 given {i3 0,+,2}<nusw><%L> through %n /u 2 + (%n & 1)",
         ],
         "refuted": ["count(%L) <=u i3 3 given {i3 0,+,2}<nusw><%L>", "count(%L) == %n /u 2 + (%n & 1)"],
@@ -240,6 +242,7 @@ def test_claim_has_its_verdict(body, claim, verdict):
         "count(%L, %entry) == %n",
         "at %done: %next == 0",
         "exit(%after) == 0",
+        "exit(%i, {0,+,1}<%L>) == %after",
         "%n expandable at %i",
         "%n expandable at %n",
         "%n expandable at %nowhere",
