@@ -222,8 +222,9 @@ def test_the_search_closes_every_case_before_it_says_unsat(divisor):
 def test_the_search_says_no_more_than_its_attempts_do(outcome, monkeypatch):
     monkeypatch.setattr(CaseSearch, "_attempt", lambda *_: Answer(outcome, Method.LINEAR))
     v = Words()
-    answers = CaseSearch(SESSION, Unconvinced(), NORMAL).answers((v.x % 3) * v.y >= v.k * (v.y % 2))
-    assert {answer.status for answer in answers} == {outcome}
+    for formula in ((v.x % 3) * v.y >= v.k * (v.y % 2), v.x * v.y >= v.k):
+        answers = CaseSearch(SESSION, Unconvinced(), NORMAL).answers(formula)
+        assert {answer.status for answer in answers} == {outcome}
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from scevsmt.solve.integers import IntegerEncoding
+from scevsmt.solve.ladder import QUICK, Solver
 from scevsmt.solve.lemmas import Lemmas
 from scevsmt.solve.linear import numeral
 from scevsmt.solve.normalise import Normaliser
@@ -40,6 +41,7 @@ class Operands:
         self.extra = variable("extra", role=Role.WIDTH)
         self.width = self.extra + 1
         self.x, self.y, self.z = (variable(name, pow2(self.width)) for name in "xyz")
+        self.wide = variable("wide", pow2(self.width + 1))
         self.u, self.v = variable("u", const(4)), variable("v", const(4))
 
     def wrap(self, exact):
@@ -77,6 +79,7 @@ OPERATIONS = {
     "constants-that-wrap": lambda o: o.wrap(o.x + 3) + o.wrap(o.y - 3) + o.wrap(o.x + 1) + o.wrap(o.y - 1),
     "many-concrete-turns": lambda o: (o.u * 2 + o.v + 3) % 4 + (-o.u - o.v * 2) % 4,
     "divided-and-signed": lambda o: o.signed(o.a) + o.a // pow2(o.width) + o.wrap(o.b),
+    "two-bits-or-more": lambda o: bits.wrap(o.wide + 1, o.width + 1) + bits.wrap(o.wide - 1, o.width + 1),
     "fits": lambda o: ite(bits.fits(o.a, o.width, True), o.signed(o.a), o.x),
     "fits-unsigned": lambda o: ite(bits.fits(o.a, o.width, False), o.wrap(o.a), o.x),
     "and": lambda o: o.bitwise("and", o.bitwise("and", o.x, o.y), o.z),
@@ -139,3 +142,17 @@ def test_the_encoding_and_its_lemmas_allow_every_true_value(name):
             hidden = lemmas.definitions() * any(each not in known for each in encoding.products)
             assert session.check(f"(push){hidden}(assert (and {values}))", 0) is Status.SAT, point
             session.send("(pop)")
+
+
+@pytest.mark.parametrize("step", [3, 5, 7])
+def test_an_induction_over_a_counter_that_may_have_wrapped_needs_no_search(step):
+    """A counter below 10,000 at i32 that extends to its value at i64 still does a step later."""
+    k = variable("k", role=Role.ITERATION)
+
+    def extends(count):
+        return eq(
+            bits.wrap(bits.signed(count * step, const(32)), const(64)), bits.wrap(count * step, const(64))
+        )
+
+    before = (bits.signed(k * step, const(32)) < 10_000) & extends(k)
+    assert Solver().decide(before & ~extends(k + 1), QUICK).status is Status.UNSAT

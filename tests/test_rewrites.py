@@ -159,6 +159,7 @@ def test_simplifying_by_literals_keeps_every_model(is_symbolic):
         *operands.unknowns[1:] * 4,
         *[x + y for x, y in pairs(operands.unknowns[1:], operands.values, 30)],
     ]
+    terms += [x * 2 + y * 3 for x, y in pairs(operands.unknowns[1:], operands.unknowns[1:], 20)]
     values, formulas = operands.table(terms), []
     for i in range(3 * POINTS):
         point, literals = i % POINTS, []
@@ -166,7 +167,8 @@ def test_simplifying_by_literals_keeps_every_model(is_symbolic):
             value = values[term][point]
             beside = ~eq(term, value + random.choice((-1, 1)))
             literals.append(random.choice((term >= value, term <= value, eq(term, value), beside)))
-            literals += [apply("sfits", term, const(8))] * (-4 <= value < 4 and random.random() < 0.2)
+            if -4 <= value < 4 and random.random() < 0.2:
+                literals += [apply("sfits", term, const(8)), term % 8 * term <= value % 8 * value]
         formulas.append(simplify(normal(all_of(literals)), normal))
     holds = operands.table(formulas)
     for i, formula in enumerate(formulas):
