@@ -110,6 +110,14 @@ def test_a_choice_of_the_smaller_is_the_minimum(is_signed):
     assert normal(ite(left < right, x, y)) is normal(bits.wrap(minimum(left, right), WIDTH))
 
 
+def test_the_complement_of_a_sum_is_minus_one_less_the_sum():
+    loop, normal = Loop(0), Normaliser()
+    total = bits.wrap(loop.inputs[0] + loop.inputs[1], WIDTH)
+    complement = bits.bitwise("xor", total, const(7), WIDTH)
+    assert normal(complement) is normal(bits.wrap(-total - 1, WIDTH))
+    assert loop.table(normal(complement)) == loop.table(complement)
+
+
 def test_a_shift_that_is_undone_is_a_sign_extension():
     x, normal = Loop(0).inputs[0], Normaliser()
     assert normal(bits.signed(x * 2, WIDTH) // 2) is normal(bits.signed(x, const(2)))

@@ -3,6 +3,7 @@
 import pytest
 
 import scevsmt
+from scevsmt.prove.cuts import MAX_DEPTH
 
 
 @pytest.fixture
@@ -91,3 +92,13 @@ def test_each_of_many_facts_about_one_pointer_is_found(verdicts):
     function = f"define void @f(ptr %p) {{\nentry:\n{stores(30, '%p')}\nret void\n}}"
     claims = [f"((ptrtoint ptr %p to i64) + {offset})<nuw>" for offset in (1, 15, 30)]
     assert verdicts(function, *claims) == ["proved"] * 3
+
+
+def test_claims_at_the_end_of_a_long_chain_see_through_its_cuts(tmp_path):
+    links = [f"  %x{i + 1} = {('xor', 'or')[i % 2]} i32 %x{i}, %y" for i in range((MAX_DEPTH + 1) * 20 - 1)]
+    head = ["define i32 @f(i32 %x0, i32 %y) {", *links, f"  %low = and i32 %x{len(links)}, 5"]
+    (tmp_path / "f.ll").write_text("\n".join([*head, "  ret i32 %low", "}"]))
+    log = ["Classifying expressions for: @f", head[-1], "  -->  %low U: [0,6) S: [0,5)"]
+    (tmp_path / "log.txt").write_text("\n".join([*log, "Determining loop execution counts for: @f", ""]))
+    report = scevsmt.audit(tmp_path / "f.ll", claims=tmp_path / "log.txt", options=scevsmt.Options(jobs=1))
+    assert [result.verdict for result in report.results] == ["proved", "refuted"]

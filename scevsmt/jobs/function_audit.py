@@ -7,6 +7,7 @@ from ..ir.module import Module
 from ..ir.reader import read_function
 from ..llvm.claims import ClaimReader, Printed
 from ..llvm.compare import lost_claims, new_claims
+from ..prove.cuts import cuts_of
 from ..prove.decide import OUT_OF_TIME, Decision, Effort
 from ..prove.obligations import SMALL_FUNCTION
 from ..results import UNDECIDED, Counterexample, LostClaim, Result, Verdict
@@ -59,6 +60,8 @@ class FunctionAudit:
         self._decisions: dict[Expr, Decision] = {}
         self._seconds: dict[Expr, float] = {}
         self._printed = self._claims = ClaimReader(self._function, unit.entries).read()
+        described = {claim.subject for claim in self._printed if claim.kind == "value"}
+        self._setting.obligations(WidthCase()).run.cuts = cuts_of(self._function, described)
         self._lost: list[Printed] = []
         if unit.base is not None:
             base = ClaimReader(self._function, unit.base).read()

@@ -52,6 +52,7 @@ class Run:
     def __init__(self, function: Function, widths: Mapping[str, Term], normal: Normaliser) -> None:
         self.function, self.flow, self.widths, self.normal = function, function.flow, widths, normal
         self.origins: dict[Term, Origin] = {}
+        self.cuts: set[Instruction] = set()
         self.root = Frame(self, None, ZERO)
         self._sure: dict[str, bool] = {}
 
@@ -66,6 +67,10 @@ class Run:
         return {
             b.label: [each for each in b.instructions if may_not_return(each, self.function)] for b in blocks
         }
+
+    def is_supplied(self, instruction: Instruction) -> bool:
+        """Whether its variables stand for what comes from outside, and have no `definition`."""
+        return instruction.op != "phi" and instruction not in self.cuts
 
     def place(self, point: Point) -> tuple[int, int]:
         return self.flow.rank[point.block], point.position
@@ -188,6 +193,8 @@ class Frame(State):
                 value = owner.value(name)
             elif instruction.op != "phi":
                 value = self.effect(instruction).value or Value(ZERO)
+                if instruction in self.run.cuts and not self._is_template and value.bits.op != "const":
+                    value = self.unknown(instruction)
             elif self.loop is not None and instruction.block == self.loop.header:
                 value = self._header_phi(instruction)
             else:
@@ -399,9 +406,11 @@ class Frame(State):
         return form.at(self._start(phi), self.k, rest)
 
     def definition(self, phi: Instruction, residue: Callable[[Term], Term], exact: bool) -> Term:
-        """What ties the variables of a phi in this frame to its incoming values. `residue` gives the part
+        """What ties the variables of a phi or a cut in this frame to its operands. `residue` gives the part
         of a condition that is not known to hold. Unless `exact`, a merge is only said to be one of them."""
         value = self.value(str(phi.name))
+        if phi in self.run.cuts:
+            return same(value, self.effect(phi).value or value)
         if self.loop is not None and phi.block == self.loop.header:
             # A closed form goes on past the last iteration, where the step need not agree with it.
             is_carried = (self.k > 0) & residue(self.is_reached)

@@ -27,7 +27,9 @@ def witness_from(model: Model, obligations: Obligations) -> Witness:
     by_iteration: dict[str, dict[int, int | None]] = {}
     for term in model:
         frame, instruction = obligations.run.origins.get(term, (None, None))
-        if frame is None or instruction is None or instruction.name is None or instruction.op == "phi":
+        if frame is None or instruction is None or instruction.name is None:
+            continue
+        if not obligations.run.is_supplied(instruction):
             continue
         supplied = frame.unknowns[instruction]
         value = None if model.get(supplied.poison) else model.get(supplied.bits, 0)

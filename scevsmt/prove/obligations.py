@@ -114,7 +114,7 @@ class Obligations:
             (term, self.run.origins[term].instruction) for term in sorted(variables(formula), key=serial_of)
         ]
         return all_of(
-            ~term for term, source in origins if term.op == "flag" and source and source.op != "phi"
+            ~term for term, source in origins if term.op == "flag" and source and self.run.is_supplied(source)
         )
 
     def _horizon(self, probes: Sequence[Probe]) -> Term:

@@ -225,8 +225,10 @@ class Premises:
 
     def _should_unfold(self, frame: Frame, instruction: Instruction) -> bool:
         scope = self._scope
-        if instruction.op != "phi" or not scope.unfolds_phis or (frame, instruction) in self._defined:
+        if self._run.is_supplied(instruction) or (frame, instruction) in self._defined:
             return False
+        if instruction.op != "phi" or not scope.unfolds_phis:
+            return instruction.op != "phi"
         if instruction.block not in self._run.flow.loops:
             return True
         # A header's phi leads to the iteration before, and that to another without end.

@@ -339,6 +339,10 @@ class Normaliser:
 
     def _bitwise(self, op: str, left: Term, right: Term, modulus: Term) -> Term:
         left, right = sorted((left, right), key=serial_of)
+        for mask, value in ((left, right), (right, left)) if op == "bitxor" else ():
+            # The complement of a residue is spelt as a residue, as it is when written `-1 - x`.
+            if value.op == "mod" and value.args[1] is modulus and combine(mask, ONE, 1) is modulus:
+                return self.residue("mod", combine(mask, value, -1), modulus)
         both = self.common_bits(left, right, modulus)
         if both is None:
             return node(op, (left, right, modulus))
