@@ -23,7 +23,7 @@ declare iN @read()
 !0 = distinct !{{!0, !1}}
 !1 = !{{!"llvm.loop.mustprogress"}}
 """
-NAME = r"%[\w.]+"
+NAME, TESTS = r"%[\w.]+", ("true", "false", "%fixed")
 # A pattern, and what may take its place.
 REWRITES = [
     (r"= (add|sub|mul|shl|trunc) ", [r"= \1 nuw ", r"= \1 nsw "]),
@@ -39,7 +39,6 @@ REWRITES = [
     (rf"(i\d+) ({NAME}), ({NAME})", [r"\1 \3, \2"]),
     (r"freeze (.*)", [r"add \1, 0"]),
     (r"select i1 (\S+), i1 (\S+), i1 false", [r"and i1 \1, \2"]),
-    (r"br i1 \S+,", ["br i1 true,", "br i1 false,"] * 2),
     (r"(br label \S+)$", [r"\1, !llvm.loop !0"]),
 ]
 
@@ -63,6 +62,13 @@ class Observed(Function):
             self._define("read")
         else:
             self._emit("emit", self._variable())
+
+    def _join(self, label, edges):
+        """Iterations can be dropped only where nothing after the loop uses what it computed."""
+        if self._is_quiet and label.endswith(".exit") and self._chance(0.7):
+            fixed = self.loops[label.removesuffix(".exit")].invariants
+            edges = [(source, fixed, self._operand(fixed, 0.7)) for source, _, _ in edges]
+        super()._join(label, edges)
 
     def _assume(self):
         if self._chance(0.3):
@@ -91,12 +97,16 @@ def _optimised(opt, text, passes):
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
 
 
-def _edits(lines, i, random):
+def _edits(lines, i, argument, random):
     """Each gives the lines that take the place of line `i`, and perhaps where else that line goes."""
     line, names = lines[i], re.findall(NAME, "\n".join(lines))
     for pattern, replacements in REWRITES:
         if re.search(pattern, line):
             yield [re.sub(pattern, random.choice(replacements), line, count=1)], None
+    for _ in range(6 * ("br i1" in line)):
+        # An exit test becomes constant, or one that is the same in every iteration.
+        test = f"icmp {random.choice(PREDICATES)} {argument}, {random.choice((0, 1, -1))}"
+        yield [f"  %fixed = {test}", re.sub(r"i1 \S+,", f"i1 {random.choice(TESTS)},", line)], None
     for found in re.finditer(r"(?<![\w.!#])(?<!align )-?\d+\b", line):
         yield (
             [line[: found.start()] + str(int(found[0]) + random.choice((1, -1))) + line[found.end() :]],
@@ -113,11 +123,13 @@ def _edits(lines, i, random):
 def edited(text, original, random):
     """Valid IR that differs in one place, most often one that the pass wrote; or nothing."""
     head, body, tail = re.fullmatch(r"(.*^define .*?\n)(.*?)(^\}.*)", text, re.S | re.M).groups()
-    lines = body.splitlines()
-    weights = [line.startswith("  ") * (1 if line in original else 4) for line in lines]
+    lines, argument = body.splitlines(), re.search(r"@f\((i\d+)", head)[1] + " %a"
+    weights = [
+        line.startswith("  ") * (1 if line in original and "br i1" not in line else 4) for line in lines
+    ]
     for _ in range(30):
         (i,) = random.choices(range(len(lines)), weights)
-        replacement, place = random.choice(list(_edits(lines, i, random)))
+        replacement, place = random.choice(list(_edits(lines, i, argument, random)))
         changed = [*lines[:i], *replacement, *lines[i + 1 :]]
         if place is not None:
             changed.insert(place, lines[i])
@@ -139,6 +151,9 @@ def _is_tidy(lines):
 def _labelled(before, after, random):
     """The pass's own output, and some edits of each kind, each with whether it is a refinement."""
     original, edits = Program(before), [edited(after, before, random) for _ in range(EDITS)]
+    # Each exit taken at once, which is right only if the loop ends and nothing shows how long it ran.
+    for found in re.finditer(r"br i1 (\S+), (label \S+, )?label %loop\d+\.exit", after):
+        edits.insert(0, after[: found.start(1)] + ("false" if found[2] else "true") + after[found.end(1) :])
     room = {True: HARMLESS_EDITS + 1, False: WRONG_EDITS}
     with suppress(TooManyRuns):
         for text in dict.fromkeys(filter(None, [after, *edits])):
