@@ -15,6 +15,7 @@ import scevsmt
 from scevsmt.documents import report_from_json, report_to_json
 from scevsmt.report import FORMATS
 
+RUNS = {"quick": []}
 COUNT = 20_000
 CASE = Path(__file__).parent.parent / "tests/cases/bugs/count-lt-rounding-overflow"
 

@@ -60,12 +60,3 @@ def complain_of(report: Report) -> None:
         complain(message)
     if report.interrupted:
         complain("Interrupted: the results above are those that were finished.")
-
-
-@contextmanager
-def exit_on_bad_input() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        complain(error)
-        sys.exit(2)

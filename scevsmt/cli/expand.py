@@ -10,7 +10,6 @@ from ._options import (
 )
 from .common import (
     complain,
-    exit_on_bad_input,
     write_output,
 )
 
@@ -33,8 +32,7 @@ def command(file: str, expression: str, function: str | None, at: str, timeout: 
 
     The exit status is 1 if it is unsafe, and 3 if something could not be proved.
     """
-    with exit_on_bad_input():
-        expansion = expand_expression(file, expression, at=at, function=function, timeout=timeout)
+    expansion = expand_expression(file, expression, at=at, function=function, timeout=timeout)
     if format == "json":
         write_output(expansion_as_json(expansion))
     elif expansion.ir is not None:

@@ -9,7 +9,6 @@ from ._options import (
     text_or_json,
 )
 from .common import (
-    exit_on_bad_input,
     write_output,
 )
 
@@ -37,8 +36,7 @@ def command(
 ) -> None:
     """Show loops, exits and regions, and remark on loops that have no exit."""
     if file is not None and max_blocks is None:
-        with exit_on_bad_input():
-            write_output(render_loops(loops(file, regions=regions, only=only), format))
+        write_output(render_loops(loops(file, regions=regions, only=only), format))
     elif file is None and max_blocks is not None:
         write_output(render_nesting(check_nesting(max_blocks), max_blocks, format))
     else:

@@ -2,7 +2,6 @@ import click
 
 from ..jobs.strip_debug import strip_debug
 from .common import (
-    exit_on_bad_input,
     write_output,
 )
 
@@ -11,5 +10,4 @@ from .common import (
 @click.argument("file", type=click.Path(readable=False))
 def command(file: str) -> None:
     """Print the module without debug information, keeping loop properties."""
-    with exit_on_bad_input():
-        write_output(strip_debug(file))
+    write_output(strip_debug(file))
