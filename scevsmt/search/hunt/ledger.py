@@ -73,7 +73,7 @@ class Ledger:
         for sort, number in self.sorts.items():
             causes = sorted(self.turned_out.get(sort, {}).values()) or [sort]
             hits.update(causes)
-            hits[Counter(causes).most_common(1)[0][0]] += number - len(causes)
+            hits[max(causes, key=lambda cause: (causes.count(cause), cause == sort))] += number - len(causes)
         findings = []
         for cause, hit in (unexplained | self.smallest).items():
             name = next(safe_names(cause))
