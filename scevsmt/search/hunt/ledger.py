@@ -66,6 +66,14 @@ class Ledger:
         self.turned_out.setdefault(hit.cause, {})[str(hit.index)] = reduced.cause
         self.smallest[reduced.cause] = min(reduced, self.smallest.get(reduced.cause, reduced), key=_size)
 
+    def without_lost_sorts(self) -> "Ledger":
+        """A sort whose hits were all dropped starts afresh, or its next hit would go unreported."""
+        alive = {hit.cause for hit in self.pending}
+        alive |= {sort for sort, each in self.turned_out.items() if self.smallest.keys() & each.values()}
+        sorts = Counter({sort: number for sort, number in self.sorts.items() if sort in alive})
+        turned_out = {sort: each for sort, each in self.turned_out.items() if sort in alive}
+        return replace(self, sorts=sorts, turned_out=turned_out)
+
     def findings(self, known: dict[str, list[str]]) -> list[Finding]:
         """New causes first. A sort that no reduction has explained is listed as it is."""
         unexplained = {hit.cause: hit for hit in reversed(self.pending) if hit.cause not in self.turned_out}
@@ -188,6 +196,6 @@ class Folder:
                 },
                 confirmed(state["pending"]),
                 {hit.cause: hit for hit in confirmed(state["smallest"])},
-            )
+            ).without_lost_sorts()
         except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"not the state of a hunt: {error}", str(path)) from None
