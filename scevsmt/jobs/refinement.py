@@ -1,5 +1,6 @@
 """Decide one function's `refinement` claim."""
 
+import math
 import re
 import time
 from dataclasses import replace
@@ -56,10 +57,11 @@ def decide_change(
     timeout: float,
     keeps_evidence: bool = False,
     hint: Witness | None = None,
+    turns: float = math.inf,
 ) -> Result:
-    """`hint` is a witness to try first."""
+    """`hint` is a witness to try first. After so many `turns` of the solver's work, it gives up."""
     start, solver = time.monotonic(), Solver()
-    solver.session.deadline = start + timeout
+    solver.session.deadline, solver.session.turns_left = start + timeout, turns
     kind = RecordingSetting if keeps_evidence else Setting
     before, after = (Version.read(lines, change.name) for lines in (change.before, change.after))
     refinement = Refinement(

@@ -1,5 +1,6 @@
 """Ask `opt` about a draft, and find a claim of its that is false."""
 
+import math
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
@@ -33,7 +34,7 @@ from ..source import InputError
 from .reduce_draft import Draft
 
 # A claim that is not refuted quickly is passed over: another will do.
-QUICK_SECONDS = 2.0
+QUICK_TURNS = 2500
 # Below this many instructions, the claim may move to another subject.
 SMALL_FUNCTION = 30
 COUNTS = KINDS[: KINDS.index("value")]
@@ -88,7 +89,7 @@ class Oracle:
             each for each in claims if each.kind == old.kind and (may_move or each.subject == old.subject)
         ]
         for claim in sorted(claims, key=lambda each: each.subject != old.subject):
-            found = failure_of(setting, claim, min(QUICK_SECONDS, self.timeout), old.witness)
+            found = failure_of(setting, claim, self.timeout, old.witness, turns=QUICK_TURNS)
             if found is not None and found.verdict in (old.verdict, Verdict.REFUTED):
                 return found
         return None
@@ -112,11 +113,13 @@ def failure_of(
     seconds: float,
     hint: Witness | None = None,
     effort: Effort = Effort.FULL,
+    turns: float = math.inf,
 ) -> Finding | None:
     """The claim's failure under every reading, as an audit needs. `hint` is a witness to try first."""
     found = []
     for statement in claim.readings + claim.unlikely:
         setting.solver.session.deadline = time.monotonic() + seconds
+        setting.solver.session.turns_left = turns
         outcome = None
         with suppress(InputError, Unsupported, OutOfTime):
             if hint is not None:

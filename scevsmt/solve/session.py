@@ -1,5 +1,6 @@
 """A conversation with Z3 in SMT-LIB text, which is several times cheaper than building its objects."""
 
+import math
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,8 @@ class Session:
 
     def __init__(self) -> None:
         self.deadline: float | None = None
+        # A limit for searches that may give up early. Unlike the deadline, it does not depend on the load.
+        self.turns_left: float = math.inf
         # Given a list, each check adds its answer, and all that was declared and asserted for it.
         self.transcript: list[tuple[Status, tuple[str, ...]]] | None = None
         self._in_force: tuple[str, ...] = ()
@@ -52,7 +55,9 @@ class Session:
         self._is_linear = False
 
     def check_time(self) -> None:
-        if self.deadline is not None and time.monotonic() > self.deadline:
+        """Called at each turn of the work: a run, a formula, a case or a query."""
+        self.turns_left -= 1
+        if self.turns_left < 0 or (self.deadline is not None and time.monotonic() > self.deadline):
             raise OutOfTime
 
     @cached_property

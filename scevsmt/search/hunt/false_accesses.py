@@ -3,7 +3,7 @@
 from ...llvm.printer import BoundsEntry, RewriteEntry
 from ...prove.decide import Effort
 from .cases import Case, Tally, module_text
-from .hits import SOLVER_SECONDS, SOLVER_SHARE, Hit, retried
+from .hits import SOLVER_SHARE, SOLVER_TURNS, Hit, retried
 from .target import Target
 from .trial import Trial
 
@@ -26,8 +26,6 @@ class FalseAccesses:
         self._tally.checked += 1
         self._tally.claims += len(entries)
         self._tally.solved += is_solved
-        trial = Trial(
-            ir, self._printed, SOLVER_SECONDS if is_solved else self._target.timeout, is_trusted=True
-        )
-        found = trial.searched(Effort.SEARCH if is_solved else Effort.SAMPLE)
+        trial = Trial(ir, self._printed, self._target.timeout, is_trusted=True)
+        found = trial.searched(Effort.SEARCH, SOLVER_TURNS) if is_solved else trial.searched(Effort.SAMPLE)
         return found and retried(self._target, case.number, ir, Hit(case.number, ir, *found).witness)

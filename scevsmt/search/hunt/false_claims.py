@@ -16,7 +16,7 @@ from ...semantics.state import Unsupported
 from ...source import InputError, split_lines
 from .cases import Case, Tally, module_text
 from .causes import COUNTS
-from .hits import SOLVER_SECONDS, SOLVER_SHARE, Hit
+from .hits import SOLVER_SHARE, SOLVER_TURNS, Hit
 from .lanes import Lanes
 from .moments import Prober
 from .novelty import Novelty
@@ -70,16 +70,16 @@ class FalseClaims:
         self._tally.claims += len(claims)
         if any(_suspects(lanes, claims)):
             # All its claims are tried, since the root of the failure may be one that was not new.
-            trial = self._trial(case, self._target.timeout)
+            trial = self._trial(case)
             found = trial.first_refuted(
                 islice(_suspects(Lanes(trial.function), roots_first(trial.claims)), MAX_SUSPECTS)
             )
         elif case.number % SOLVER_SHARE == 0 and claims[0].kind in COUNTS and lanes.misses_long_runs:
             self._tally.solved += 1
-            found = self._trial(case, SOLVER_SECONDS).searched(Effort.SEARCH)
+            found = self._trial(case).searched(Effort.SEARCH, SOLVER_TURNS)
         else:
             return None
         return Hit(case.number, module_text([case]), *found) if found else None
 
-    def _trial(self, case: Case, seconds: float) -> Trial:
-        return Trial(module_text([case]), self._printed, seconds, is_trusted=True)
+    def _trial(self, case: Case) -> Trial:
+        return Trial(module_text([case]), self._printed, self._target.timeout, is_trusted=True)

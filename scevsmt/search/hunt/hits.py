@@ -1,5 +1,6 @@
 """A confirmed fault of `opt` on one function, and how to ask any build about it again."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -16,8 +17,8 @@ from .causes import cause_of_change
 from .target import FILE, Target
 from .trial import Trial
 
-# The solver gets one in so many of the functions that lanes cannot settle.
-SOLVER_SHARE, SOLVER_SECONDS = 16, 0.5
+# The solver gets one in so many of the functions that lanes cannot settle, for so many turns.
+SOLVER_SHARE, SOLVER_TURNS = 16, 600
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ def _root_cause(target: Target, opt: Opt, ir: str, result: Result) -> str | None
     return found and found[0]
 
 
-def miscompiled(
-    target: Target, opt: Opt, ir: str, witness: Witness | None, seconds: float
-) -> tuple[str, Result] | None:
+def miscompiled(target: Target, opt: Opt, ir: str, witness: Witness | None) -> tuple[str, Result] | None:
     """The cause and the result, if the pipeline's change is refuted. The witness is tried first."""
     pipeline = target.pipeline(opt)
     for change in changes_of(ir, FILE, pipeline, target.timeout, Options()).changes:
-        result = decide_change(change, pipeline, seconds, hint=witness)
+        result = decide_change(
+            change, pipeline, target.timeout, hint=witness, turns=math.inf if witness else SOLVER_TURNS
+        )
         if result.verdict is Verdict.REFUTED and result.counterexample is not None:
             versions = (
                 read_function(Module(lines), change.name, is_verified=True)
@@ -66,7 +67,7 @@ def miscompiled(
 
 def _refuted(target: Target, opt: Opt, ir: str, witness: Witness) -> tuple[str, Result] | None:
     if target.passes is not None:
-        return miscompiled(target, opt, ir, witness, target.timeout)
+        return miscompiled(target, opt, ir, witness)
     found = _false_claim(target, opt, ir, witness)
     if found and target.prints_accesses:
         return _root_cause(target, opt, ir, found[1]) or found[0], found[1]

@@ -7,7 +7,7 @@ from ...prove.search import NARROW_RUN
 from ...source import split_lines
 from .behaviour import differing_inputs
 from .cases import Case, Tally, module_text
-from .hits import SOLVER_SECONDS, SOLVER_SHARE, Hit, miscompiled
+from .hits import SOLVER_SHARE, Hit, miscompiled
 from .lanes import Lanes
 from .target import FILE, Target
 
@@ -41,6 +41,6 @@ class Miscompiles:
         if witness is None and not (case.number % SOLVER_SHARE == 0 and lanes.misses_long_runs):
             return None
         self._tally.solved += witness is None
-        ir, seconds = module_text([case]), self._target.timeout if witness else SOLVER_SECONDS
-        found = miscompiled(self._target, self._target.opt, ir, witness, seconds)
+        ir = module_text([case])
+        found = miscompiled(self._target, self._target.opt, ir, witness)
         return Hit(case.number, ir, *found) if found else None

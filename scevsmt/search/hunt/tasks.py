@@ -19,7 +19,6 @@ from .mutator import Original, mutate
 from .screen import Screened, screen
 from .target import FILE, Target
 
-CLAIM_SECONDS = 3.0
 KNOWN_BUGS = "bugs.scev"
 
 
@@ -64,7 +63,7 @@ def reduce_hit(task: tuple[Target, Hit, float]) -> Hit:
             opt_args=target.arguments,
             pipeline=target.passes,
             seconds=seconds,
-            options=Options(timeout=min(target.timeout, CLAIM_SECONDS)),
+            options=Options(timeout=target.timeout),
         )
         for result in reduction.report.results:
             assert result.counterexample is not None

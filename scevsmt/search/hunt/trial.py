@@ -1,5 +1,6 @@
 """From a suspicion to a refuted claim: the interpreter runs the witness, and says which claim fails."""
 
+import math
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -90,8 +91,9 @@ class Trial:
     def refuted_by(self, witness: Witness) -> tuple[str, Result] | None:
         return self.first_refuted((claim, witness) for claim in roots_first(self.claims))
 
-    def searched(self, effort: Effort) -> tuple[str, Result] | None:
+    def searched(self, effort: Effort, turns: float = math.inf) -> tuple[str, Result] | None:
         """Look for a witness against the counts or the accesses, as an audit would."""
+        self._setting.solver.session.turns_left = turns
         for claim in roots_first(self.claims):
             with suppress(InputError):
                 if claim.kind in (*COUNTS, *ACCESSES):
