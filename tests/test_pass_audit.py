@@ -222,10 +222,19 @@ def test_other_loop_passes_raise_no_false_alarm(pipeline, llvm_tool, tmp_path):
     assert {each.verdict for each in report.results} <= {"proved", "unknown"}
 
 
-def test_a_division_that_irce_hoists_is_refuted(llvm_tool):
-    (result,) = audited(CASES / "passes/irce-hoists-division.ll", llvm_tool("opt", 22), "irce").results
+@pytest.mark.parametrize(
+    ("name", "pipeline", "fault"),
+    [
+        ("irce-hoists-division", "irce", "udiv"),
+        ("widened-counter-gains-nsw", "indvars", "%exitcond"),
+        ("exit-test-on-poison-step", "indvars", "%exitcond"),
+        ("twin-phi-with-more-poison", "indvars", "%leave"),
+    ],
+)
+def test_undefined_behaviour_that_a_pass_brings_in_is_refuted(name, pipeline, fault, llvm_tool):
+    (result,) = audited(CASES / f"passes/{name}.ll", llvm_tool("opt", 22), pipeline).results
     assert (result.verdict, result.counterexample.claimed) == ("refuted", "has undefined behaviour")
-    assert "udiv" in result.counterexample.because
+    assert fault in result.counterexample.because
 
 
 def test_reduce_keeps_the_miscompile(llvm_tool, tmp_path):
