@@ -2,9 +2,11 @@
 
 import signal
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import scevsmt
 from scevsmt.jobs.workers import unit_of_work
+from scevsmt.prove import cuts
 from scevsmt.prove.decide import Effort, decide
 from scevsmt.prove.setting import Setting, cases_for
 from scevsmt.refine.decide import Refinement
@@ -44,14 +46,18 @@ def verdicts_by_check(text):
     return [(result.kind, _verdict(result)) for result in report.results]
 
 
-def verdicts_by_efforts(text, orders):
+def verdicts_by_efforts(text, orders, is_cut=False):
     """Each claim gets the efforts of its order, until one decides it. In `check`, a witness that is found
-    first would hide a wrong proof, and a proof a wrong witness."""
+    first would hide a wrong proof, and a proof a wrong witness. With `is_cut`, chains of instructions are
+    cut as in an audit, but however short they are."""
     found = []
     with unit_of_work():
         rule = read_rule(outline(text, "trial")[0])
         cases = cases_for(rule.problem, [claim.statement for claim in rule.claims], None)
         setting = Setting(rule.problem, Solver(), cases)
+        if is_cut:
+            with patch.object(cuts, "MAX_DEPTH", 0):
+                setting.obligations(cases[0]).run.cuts = cuts.cuts_of(rule.problem.function, ())
         for claim, order in zip(rule.claims, orders, strict=True):
             for effort in order:
                 with cpu_limit(setting.solver, SECONDS):

@@ -139,7 +139,8 @@ def _batches(seed, found):
     chosen = [pair for pair in true + false if pair not in wider]
     text = found.at_own_width(_rule(seed, found, chosen))
     is_near = [pair in false[:PROVED_FIRST] for pair in chosen]
-    verdicts = verdicts_by_efforts(text, [PROOF_FIRST if each else SEARCH_FIRST for each in is_near])
+    orders = [PROOF_FIRST if each else SEARCH_FIRST for each in is_near]
+    verdicts = verdicts_by_efforts(text, orders, is_cut=seed % 4 == 0)
     yield text, chosen, ["proof first" if each else "search first" for each in is_near], verdicts
 
 
