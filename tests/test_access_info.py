@@ -1,6 +1,7 @@
 """`audit --printer access-info`: re-written expressions, and the bounds of run-time checks."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -8,30 +9,7 @@ import scevsmt
 
 HERE = scevsmt.Options(jobs=1, timeout=20)
 # Two counters of different widths, and only the wide one's predicate in LLVM 22.
-LOST_PREDICATE = """\
-define void @f(ptr %a, ptr %b, i8 %s, i64 %n) {
-entry:
-  %s.wide = zext i8 %s to i32
-  br label %loop
-loop:
-  %k = phi i64 [ 0, %entry ], [ %k.next, %loop ]
-  %wide = phi i32 [ %s.wide, %entry ], [ %wide.next, %loop ]
-  %narrow = phi i8 [ %s, %entry ], [ %narrow.next, %loop ]
-  %wide.index = zext i32 %wide to i64
-  %narrow.index = zext i8 %narrow to i64
-  %to = getelementptr i8, ptr %a, i64 %wide.index
-  %from = getelementptr i8, ptr %b, i64 %narrow.index
-  %byte = load i8, ptr %from
-  store i8 %byte, ptr %to
-  %wide.next = add i32 %wide, 1
-  %narrow.next = add i8 %narrow, 1
-  %k.next = add i64 %k, 1
-  %stay = icmp ne i64 %k.next, %n
-  br i1 %stay, label %loop, label %done
-done:
-  ret void
-}
-"""
+LOST_PREDICATE = (Path(__file__).parent / "cases/passes/lost-wrap-predicate/input.ll").read_text()
 WIDE = "{(zext i8 %s to i32),+,1}<%loop> Added Flags: <nusw>"
 NARROW = "{%s,+,1}<%loop> Added Flags: <nusw>"
 REWRITE = """\
