@@ -237,6 +237,12 @@ def test_undefined_behaviour_that_a_pass_brings_in_is_refuted(name, pipeline, fa
     assert fault in result.counterexample.because
 
 
+def test_a_hang_that_a_pass_removes_is_refuted(llvm_tool, tmp_path):
+    report = audited(CASES / "passes/inner-hang-removed.ll", llvm_tool("opt", 22))
+    before, after = shown_by_lli(report, tmp_path, llvm_tool("lli", 22))
+    assert before[0].startswith("still runs after") and after == ["returns"]
+
+
 def test_reduce_keeps_the_miscompile(llvm_tool, tmp_path):
     opt = llvm_tool("opt", 22)
     noise = "".join(f"  %x{i} = mul i8 %lim, {i}\n  store i8 %x{i}, ptr @g\n" for i in range(10))

@@ -79,7 +79,12 @@ class Refinement:
 
     def _decide(self) -> Decision:
         search, is_small = self._search, len(self._before.function.instructions()) <= SMALL_FUNCTION
-        if proved := self._prove(NORMAL) or (search.input_count() <= FEW_INPUTS and self._exhaust()):
+        inputs = search.input_count()
+        # With no inputs there is one run, which is quicker than many a proof if it is short.
+        proved = self._exhaust() if inputs == 1 and search.ends_soon() else None
+        if not (proved or search.best):
+            proved = self._prove(NORMAL) or (self._exhaust() if inputs <= FEW_INPUTS else None)
+        if proved:
             return proved
         if found := self._refuted("exhaustive"):
             return found
@@ -91,8 +96,10 @@ class Refinement:
         self._follow_models(NORMAL)
         self._reach_new_blocks(NEW_BLOCKS if is_small else NEW_BLOCKS // 4)
         if is_small and search.best is None:
-            is_affordable = search.input_count() > FEW_INPUTS and search.steps_for_a_proof() <= MANY_STEPS
-            if proved := self._prove(THOROUGH, with_counts=True) or (is_affordable and self._exhaust()):
+            is_affordable = inputs > FEW_INPUTS and search.steps_for_a_proof() <= MANY_STEPS
+            if proved := self._prove(THOROUGH, with_counts=True) or (
+                self._exhaust() if is_affordable else None
+            ):
                 return proved
             self._follow_models(THOROUGH)
         return self._failed("model") or self._undecided(self._why_not_proved())

@@ -17,6 +17,7 @@ from .inputs import likely_inputs
 from .statements import NEVER
 
 STEPS_TO_START = 20
+SOON = 30_000
 
 
 class PairSearch(Search):
@@ -26,16 +27,24 @@ class PairSearch(Search):
         super().__init__(pair.before, solver)
         self.pair, self.longest = pair, 0
         self._steps, self._is_open = 0, False
+        self._short: list[Witness] = []
         self.blocks_run: set[str] = set()  # of the changed function
         self._probe = Probe(Point(pair.before.function.entry, 0), "assumed", NEVER)
         instructions = [each for side in (pair.before, pair.after) for each in side.function.instructions()]
         self._calls = any(each.op in ("call", "invoke") and not intrinsic_of(each) for each in instructions)
 
     def run(self, witness: Witness, fuel: int, improviser: Improviser, skip: Skipper | None) -> Machine:
-        machine = self._run_both(witness, fuel, improviser, skip)
+        machine = self._run_both(witness, fuel, improviser, None if witness in self._short else skip)
         self._steps += machine.steps
         self._is_open |= machine.world.is_open or machine.ending is Ending.INCONCLUSIVE
         return machine
+
+    def ends_soon(self) -> bool:
+        """Whether both functions' plainest runs can be stepped to their ends. Then that one skips nothing."""
+        found = compare(self.pair, Witness(), SOON)
+        if all(each and each.ending is not Ending.INCONCLUSIVE for each in (found.before, found.after)):
+            self._short.append(Witness())
+        return bool(self._short)
 
     def sample_widely(self, runs: int) -> None:
         self.sample(runs // 2)
