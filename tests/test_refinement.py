@@ -204,6 +204,11 @@ def test_a_wrong_change_is_refuted_by_running_both(name):
     assert [each.rows[-1][1] for each in (found.trace, found.trace_after)] == [found.actual, found.claimed]
 
 
+def test_the_trace_shows_the_poison_that_a_branch_meets():
+    found = decided(*WRONG["a flag that fails after 2^31 iterations"][:2]).counterexample
+    assert found.trace_after.rows[-2] == ["%loop", "%i = poison, %stay = poison"]
+
+
 def test_a_difference_that_needs_a_poison_input_is_poison_only():
     after = edited(COUNT, "ret i32 %i", "%zero = and i32 %d, 0\n  %r = add i32 %i, %zero\n  ret i32 %r")
     decision = decided(COUNT, after)

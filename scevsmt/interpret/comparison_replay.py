@@ -65,7 +65,12 @@ class _BlockTracer:
             label = last_block(machine)
             # A block that was cut short has stale values after that point.
             is_whole = machine.ending is Ending.RETURNED
-            self._add(label, [each for each in self._values(label) if is_whole or each.op == "phi"])
+            ran = [
+                each
+                for each in self._values(label)
+                if is_whole or each.op == "phi" or each.index < machine.undefined_at
+            ]
+            self._add(label, ran)
         rows = self._rows[:]
         if self._steps > len(rows):
             rows.insert(FIRST_ROWS, ["..."])

@@ -89,6 +89,7 @@ class Machine:
         self.visits: dict[str, int] = {}
         self.ending: Ending | None = None
         self.reason = ""
+        self.undefined_at = 0  # the instruction's position in the last block
         self.failure: Failure | None = None
         # One entry for a failure that needs poison, if that came first, and one for a failure that does not.
         self.calls_at_failures: list[int] = []
@@ -229,8 +230,8 @@ class Machine:
     def exclude(self) -> None:
         self.ending = Ending.EXCLUDED
 
-    def undefined(self) -> None:
-        self.ending = Ending.UNDEFINED
+    def undefined(self, position: int) -> None:
+        self.ending, self.undefined_at = Ending.UNDEFINED, position
 
     def stopped(self, instruction: Instruction) -> None:
         self.ending, self.reason = Ending.STOPPED, str(instruction.detail)

@@ -253,14 +253,15 @@ class _Compiler(State):
                 )
             )
         effect, intrinsic = execute(instruction, self), intrinsic_of(instruction)
-        self._emit("return m.undefined()", effect.undefined)
+        undefined = f"return m.undefined({instruction.index})"
+        self._emit(undefined, effect.undefined)
         if instruction.op == "store":
             address, value = map(self.operand, instruction.operands)
             self._emit(self._call("world.store", instruction, address.bits, value.bits, value.poison))
         elif intrinsic in MEMORY:
             operands = [self.operand(operand)[:2] for operand in instruction.operands]
             width = self._program.bits(instruction.operands[0].width or 1)
-            self._emit(f"if not {self._call('transfer', instruction, width, operands)}: return m.undefined()")
+            self._emit(f"if not {self._call('transfer', instruction, width, operands)}: {undefined}")
         elif is_beyond_interpreter(instruction):
             self._emit(self._call("give_up", str(instruction.detail)))
         elif instruction.op == "opaque":
@@ -276,7 +277,7 @@ class _Compiler(State):
             continues = effect.continues
         self._emit(f"return {self._call('stopped', instruction)}", ~continues)
         self._emit("m.progress += 1", TRUE if may_progress(instruction) else FALSE)
-        self._emit("return m.undefined()", effect.undefined_after)
+        self._emit(undefined, effect.undefined_after)
         if instruction.name and effect.value is not None:
             self._assign([instruction.name], [effect.value])
 
