@@ -15,7 +15,7 @@ from scevsmt.search.hunt.tasks import known_causes
 PASSES = ("indvars", "loop-unroll", "loop-vectorize")
 ROWS = {
     cells[0].strip("`"): cells[1:]
-    for line in (ROOT / "docs/llvm-bugs.md").read_text().splitlines()
+    for line in (ROOT / "docs/llvm-bugs.md").read_text().partition("\n## ")[0].splitlines()
     if line.startswith("| `") and (cells := [cell.strip() for cell in line.split("|")[1:-1]])
 }
 
