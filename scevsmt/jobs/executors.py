@@ -6,10 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from ..isolation import Child, Stopped
+from ..isolation import Child, Stopped, signals_held
 from ..source import InputError
 from .options import Options
 from .workers import INTERRUPTED, MAX_LOSSES, Attempt, Lost, Outcome, Task
@@ -18,6 +18,9 @@ CONNECT_SECONDS, WORKER_SECONDS = 5, 30
 
 
 class Executor(ABC):
+    def __init__(self) -> None:
+        self._ended: SimpleQueue[Future[Any]] = SimpleQueue()
+
     @abstractmethod
     def workers(self) -> int:
         """How many tasks can run at once, as things stand."""
@@ -25,8 +28,22 @@ class Executor(ABC):
     def submit(self, work: Callable[[Task], Outcome], task: Task, seconds: float) -> Future[Outcome]:
         return self.submit_call(partial(work, task), seconds)
 
+    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
+        with signals_held():
+            future = self._start(call, seconds)
+            future.add_done_callback(self._ended.put)
+        return future
+
+    def ended(self, seconds: float | None = None) -> list[Future[Any]]:
+        """The next task to end, if one does in time. Ctrl-C within the waits of `concurrent.futures` can
+        leave a future locked for good, but not within this queue's."""
+        try:
+            return [self._ended.get(timeout=seconds)]
+        except Empty:
+            return []
+
     @abstractmethod
-    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]: ...
+    def _start(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]: ...
 
     @abstractmethod
     def outcome(self, future: Future[Outcome]) -> Outcome | Lost: ...
@@ -43,6 +60,7 @@ class _Local(Executor):
     """Each thread hands a task to an idle worker, and waits. A worker is killed when it is late."""
 
     def __init__(self, workers: int) -> None:
+        super().__init__()
         self._children = [Child() for _ in range(workers)]
         self._idle: SimpleQueue[int] = SimpleQueue()
         for index in range(workers):
@@ -54,7 +72,7 @@ class _Local(Executor):
     def workers(self) -> int:
         return len(self._children)
 
-    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
+    def _start(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
         future = self._threads.submit(self._run, call, seconds)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
@@ -122,6 +140,7 @@ class _Dask(Executor):
     """The scheduler hands a dead worker's tasks to another. Tasks keep to their own time limits."""
 
     def __init__(self, address: str) -> None:
+        super().__init__()
         try:
             from distributed import Client
         except ImportError:
@@ -140,7 +159,7 @@ class _Dask(Executor):
     def workers(self) -> int:
         return max(len(self._client.nthreads()), 1)
 
-    def submit_call(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
+    def _start(self, call: Callable[[], Outcome], seconds: float) -> Future[Outcome]:
         # Dask would take a task that is a tuple or a list apart, looking for tasks of its own.
         future: Future[Outcome] = self._executor.submit(partial(_alone, call))
         return future

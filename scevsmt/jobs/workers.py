@@ -169,8 +169,6 @@ def _in_workers(
     keep: Callable[[int, tuple[Outcome | Lost, bool] | Lost], None],
     wind_up_seconds: float,
 ) -> None:
-    from concurrent.futures import as_completed
-
     from .executors import open_executor
 
     with open_executor(options) as executor:
@@ -179,9 +177,10 @@ def _in_workers(
             for index, attempt, seconds in queue:
                 with signals_held():
                     futures[executor.submit_call(attempt, seconds)] = index
-            for future in as_completed(futures):
-                keep(futures[future], executor.outcome(future))
-                del futures[future]
+            while futures:
+                for future in executor.ended():
+                    with signals_held():
+                        keep(futures.pop(future), executor.outcome(future))
         except KeyboardInterrupt:
             executor.wind_up(wind_up_seconds)
             for future, index in futures.items():

@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -115,7 +115,7 @@ class _Campaign:
             self._fill(executor)
             if not self._running:
                 break
-            for future in wait(self._running, min(left, 1.0), FIRST_COMPLETED).done:
+            for future in executor.ended(min(left, 1.0)):
                 self._receive(self._running.pop(future), _outcome(future, executor), executor)
             changed()
 
