@@ -29,6 +29,7 @@ from scevsmt.search.hunt.behaviour import differing_inputs
 from scevsmt.search.hunt.cases import Case, module_text
 from scevsmt.search.hunt.causes import explains
 from scevsmt.search.hunt.generator import generate
+from scevsmt.search.hunt.hits import retried
 from scevsmt.search.hunt.lanes import Lanes
 from scevsmt.search.hunt.moments import Prober
 from scevsmt.search.hunt.mutator import mutate, read_originals
@@ -316,6 +317,27 @@ def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
     names += ["count-unused-twin-phi", "flag-scope-abs-negation", "flag-scope-exit-value"]
     names += ["flag-finite-loop-compound-exit", "count-ne-inner-loop-hangs", "count-lt-three-operand-sum"]
     assert len({cause for cause in known for name in names if name in known[cause]}) == len(names)
+
+
+@pytest.mark.parametrize(("operation", "step"), [("ssub", 2), ("sadd", -2)])
+def test_an_overflow_bit_has_the_cause_of_the_comparison_that_it_stands_for(llvm_tool, operation, step):
+    ir = f"""declare {{ i6, i1 }} @llvm.{operation}.with.overflow.i6(i6, i6)
+define void @f(i6 %n) {{
+entry:
+  br label %loop
+loop:
+  %i = phi i6 [ %n, %entry ], [ %next, %loop ]
+  %next = add nsw i6 %i, -21
+  %pair = call {{ i6, i1 }} @llvm.{operation}.with.overflow.i6(i6 %i, i6 {step})
+  %low = extractvalue {{ i6, i1 }} %pair, 1
+  br i1 %low, label %done, label %loop
+done:
+  ret void
+}}
+"""
+    target = Target(find_opt(llvm_tool("opt", 22)), None, (), 10)
+    hit = retried(target, 0, ir, Witness({}, {"%n": 31}))
+    assert known_causes(target)[hit.cause] == ["count-gt-rounding-overflow"]
 
 
 def test_an_audit_refutes_each_finding_again(llvm_tool, tmp_path):

@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 from ...interpret.machine import Machine
 from ...ir.flow import Loop
-from ...ir.function import Function, Instruction
+from ...ir.function import Function, Instruction, Operand
 from ...llvm.claims import Printed
 from ...results import KINDS, Witness
 from ...scev.expr import Expr
 from ...semantics.calls import intrinsic_of
+from ...semantics.intrinsics import WITH_OVERFLOW
 
 COUNTS = KINDS[: KINDS.index("trip-multiple")]
 ACCESSES = ("predicated-value", "access-bounds")
@@ -44,16 +45,32 @@ def _moves(name: str | None, loop: Loop, function: Function) -> bool:
     return any(each.op == "phi" and each.block == loop.header for each in sources)
 
 
+def _comparison(test: Instruction, function: Function) -> tuple[str, tuple[Operand, ...]] | None:
+    """A predicate and its operands. LLVM reads the overflow bit of a step by a constant as one too."""
+    if test.op == "icmp":
+        return test.detail[-2:], test.operands
+    pair = function.definitions.get(str(test.operands[0].value)) if test.op == "extractvalue" else None
+    if pair is None or (name := intrinsic_of(pair)) not in WITH_OVERFLOW:
+        return None
+    step = pair.operands[1]
+    if not (isinstance(step.value, int) and isinstance(step.width, int)):
+        return None
+    is_negative = name[0] == "s" and bool(step.value >> (step.width - 1) & 1)
+    falls = name[1:4] == ("add" if is_negative else "sub")
+    return "lt" if falls else "gt", pair.operands
+
+
 def _exit_test(label: str, loop: Loop, function: Function) -> str:
     """The test under which the loop goes on, read with the side that moves on the left."""
     branch = function.blocks[label].terminator
     test = function.definitions.get(str(branch.operands[0].value)) if branch.op == "br" else None
-    if test is None or test.op != "icmp":
+    comparison = _comparison(test, function) if test else None
+    if comparison is None:
         return _COMPOUND
-    direction = _DIRECTIONS.get(test.detail[-2:])
+    direction = _DIRECTIONS.get(comparison[0])
     if direction is None:
         return "an equality test"
-    left, right = (_moves(operand.name, loop, function) for operand in test.operands)
+    left, right = (_moves(operand.name, loop, function) for operand in comparison[1])
     if left and right:
         return _MOVING
     return f"a {direction if left == (branch.labels[0] in loop.blocks) else _OPPOSITES[direction]} test"
