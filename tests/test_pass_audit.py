@@ -229,6 +229,7 @@ def test_other_loop_passes_raise_no_false_alarm(pipeline, llvm_tool, tmp_path):
         ("widened-counter-gains-nsw", "indvars", "%exitcond"),
         ("exit-test-on-poison-step", "indvars", "%exitcond"),
         ("twin-phi-with-more-poison", "indvars", "%leave"),
+        ("dead-phi-lends-a-flag", "indvars", "%i.next = add nsw"),
     ],
 )
 def test_undefined_behaviour_that_a_pass_brings_in_is_refuted(name, pipeline, fault, llvm_tool):
