@@ -210,3 +210,10 @@ def test_what_holds_on_exit_says_nothing_of_a_run_that_ends_in_a_call(audit):
     counts = "Determining loop execution counts for: @f\nLoop %loop: backedge-taken count is (-1 + %n)\n"
     assert verdicts(audit(f"declare i1 @maybe_exit()\n{ir}", f"{log([TO])}\n{counts}")) == ["refuted"]
     assert verdicts(audit(PLAIN, f"{log([TO])}\n{counts}")) == ["proved"]
+
+
+def test_the_inverted_bound_of_a_falling_address_is_refuted(llvm_tool):
+    path = Path(__file__).parent / "cases/passes/falling-bound-inverted.ll"
+    results = scevsmt.audit(path, opt=llvm_tool("opt", 22), printer="access-info", options=HERE).results
+    (wrong,) = [each for each in results if each.verdict == "refuted"]
+    assert wrong.claim.startswith("Low: (-1 + inttoptr (i64 -1 to ptr))")
