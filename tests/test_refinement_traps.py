@@ -100,3 +100,12 @@ def test_no_change_is_proved():
     """So the traps are not caught by something in the arguments or declarations that they share."""
     for change in list(WRONG.values())[::3]:
         assert verdict(re.sub(r"<<(.*?)\|.*?>>", r"\1", change)) == "proved", change
+
+
+def test_a_preheader_for_a_phi_that_starts_undefined_is_proved():
+    change = (
+        "br i1 %c, label <<%l|%new>>, label %e; <<|new:>>; <<|br label %l>>; l:"
+        "; %x = phi i8 [ undef, <<%entry|%new>> ], [ %a, %l ]; call void @call(i8 %x); br label %l"
+        "; e:; ret i8 0"
+    )
+    assert verdict(change) == "proved"

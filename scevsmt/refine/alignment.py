@@ -179,7 +179,15 @@ class _Splitter:
 
     def _phi(self, phi: Instruction, label: str) -> Instruction:
         """The phi, or its part in a block on the way to it."""
-        incoming, sources = self._before.incoming(phi), self._new.flow.predecessors[label]
-        operands = [incoming.get(source) or Operand(_part(phi.name, source), phi.width) for source in sources]
-        name = phi.name if label == phi.block else _part(phi.name, label)
-        return replace(phi, name=name, operands=tuple(operands), labels=tuple(sources))
+        incoming, predecessors = self._before.incoming(phi), self._new.flow.predecessors
+
+        def arriving(source: str) -> Operand:
+            if source in incoming:
+                return incoming[source]
+            # A pass leaves `undef` in the phi itself, and no named value is taken for a copy of it.
+            undef = Operand("undef", phi.width)
+            is_undef = all(arriving(each) == undef for each in predecessors[source])
+            return undef if is_undef else Operand(_part(phi.name, source), phi.width)
+
+        name, sources = phi.name if label == phi.block else _part(phi.name, label), tuple(predecessors[label])
+        return replace(phi, name=name, operands=tuple(map(arriving, sources)), labels=sources)
