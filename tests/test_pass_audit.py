@@ -272,3 +272,32 @@ def test_a_pipeline_that_opt_rejects_gets_its_message(cli, llvm_tool):
 def test_a_pipeline_needs_a_live_opt(cli):
     done = cli("audit", HOISTED, "--checks", "--pass", "indvars")
     assert done.returncode == 2 and "--pass" in done.stderr
+
+
+def test_a_long_run_of_the_original_may_visit_blocks_that_the_pass_removed(llvm_tool, tmp_path):
+    (tmp_path / "in.ll").write_text("""
+@to = external global [1000 x i32]
+define void @f(ptr %from, i32 %n) {
+entry:
+  %any = icmp sgt i32 %n, 0
+  br i1 %any, label %before, label %done
+before:
+  br label %loop
+loop:
+  %i = phi i32 [ %next, %loop ], [ 0, %before ]
+  %index = zext nneg i32 %i to i64
+  %source = getelementptr inbounds nuw i32, ptr %from, i64 %index
+  %word = load i32, ptr %source
+  %target = getelementptr inbounds nuw i32, ptr @to, i64 %index
+  store i32 %word, ptr %target
+  %next = add nuw nsw i32 %i, 1
+  %stay = icmp slt i32 %next, %n
+  br i1 %stay, label %loop, label %after
+after:
+  br label %done
+done:
+  ret void
+}
+""")
+    (result,) = audited(tmp_path / "in.ll", llvm_tool("opt", 22), "loop-versioning").results
+    assert result.reason.endswith("showed no difference")

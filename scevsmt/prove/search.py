@@ -115,7 +115,7 @@ class Search:
         """Go on with a run that was cut short, unless others that started the same way led nowhere."""
         way = (*self.program.widths.values(), start.failure is None, *start.visits)
         # A step is a block, and a large one takes longer.
-        blocks = [self.program.function.blocks[label] for label in start.visits]
+        blocks = [start.program.function.blocks[label] for label in start.visits]
         weight = max(sum(len(block.instructions) for block in blocks) // (USUAL_BLOCK * len(blocks)), 1)
         longest = max(LONG_RUN // weight, SKIPPING_RUN + 1)
         machine = start
