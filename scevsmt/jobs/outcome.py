@@ -38,7 +38,8 @@ def own_widths(setting: Setting, claim: Claim) -> list[int]:
     if claim.subject in function.flow.loops and all(
         part.op == "const" or part.is_condition for part in parts
     ):
-        tests = [each.detail for each in function.definitions.values() if each.op == "condition"]
+        blocks = [function.blocks[label] for label in function.flow.loops[claim.subject].blocks]
+        tests = [each.detail for block in blocks for each in block.instructions if each.op == "condition"]
         widths[:0] = [phi.width for phi in function.blocks[claim.subject].phis]
         widths[:0] = [part.width for test in tests for part in test.walk() if part.op == "rec"]
     return [width for width in widths if isinstance(width, int)][:1]
