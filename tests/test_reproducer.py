@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scevsmt import Options, save
+from scevsmt import Options, check_text, save
 from scevsmt.jobs.audit import audit
 from scevsmt.jobs.reproducer import reproducer
 
@@ -158,3 +158,16 @@ def test_saving_writes_over_no_file_but_an_earlier_reproducer(tmp_path):
     assert save(report, tmp_path) == save(report, tmp_path)
     assert (tmp_path / "main.repro.ll").read_text() == "mine"
     assert "define i32 @main()" in (tmp_path / "main.repro.new.ll").read_text()
+
+
+def test_a_rule_with_typed_pointers_has_a_reproducer(llvm_tool):
+    report = check_text("""rule typed
+  define i8 @f(i8* %p, { i8, [2 x i8] }* %q, i8 %n) {
+    store { i8, [2 x i8] } { i8 1, [2 x i8] [i8 2, i8 3] }, { i8, [2 x i8] }* %q
+    store i8 7, i8* %p
+    %byte = load i8, i8* %p, align 1
+    ret i8 %byte
+  }
+  claim %byte == 3
+""")
+    assert shown(llvm_tool, reproducer(failed(report), report)) == ("3", "7")

@@ -7,7 +7,7 @@ from ..interpret.machine import Machine
 from ..interpret.program import can_be_stopped
 from ..interpret.world import MAX_BLOCK_BYTES
 from ..ir.function import VSCALE, Instruction
-from ..ir.module import NAME
+from ..ir.module import NAME, TOKEN
 from ..ir.opcodes import OTHER_TERMINATORS
 from ..semantics.calls import intrinsic_of
 from ..semantics.intrinsics import COMPUTED, MARKERS, MEMORY, WITH_OVERFLOW
@@ -35,6 +35,16 @@ def _address(value: int | None) -> str:
 def _move(buffer: str, pointer: str | int, size: str | int, writes: bool) -> str:
     address = _address(pointer) if isinstance(pointer, int) else pointer
     return f"  call void @run.move(ptr {buffer}, ptr {address}, i64 {size}, i1 {str(writes).lower()})"
+
+
+def _before_second_operand(text: str) -> str:
+    """A load's or a store's address comes second, and its type may be spelled `ptr` or `i8*`."""
+    depth = 0
+    for token in TOKEN.finditer(text):
+        depth += (token[0] in ("(", "[", "{", "<")) - (token[0] in (")", "]", "}", ">"))
+        if token[0] == "," and not depth:
+            return text[: token.start()]
+    raise CannotShow(f"`{text.strip()}` does not have its address on the same line")
 
 
 class Stage:
@@ -166,13 +176,8 @@ class Stage:
             raise CannotShow("the function accesses memory with a scalable type")
         self._scratch = max(self._scratch, access.detail, 1)
         text, pointer = self._lines[access.line].text, access.operands[0].value
-        place = next(
-            match.start()
-            for match in reversed(list(re.finditer(", ptr ", text)))
-            if text.count("(", 0, match.start()) == text.count(")", 0, match.start())
-        )
         move = _move("@run.scratch", pointer, access.detail, writes)
-        return f"{text[:place].replace(' atomic ', ' ', 1)}, ptr @run.scratch", move
+        return f"{_before_second_operand(text).replace(' atomic ', ' ', 1)}, ptr @run.scratch", move
 
     def _load(self, load: Instruction) -> str:
         return "\n".join(reversed(self._access(load, writes=False)))
