@@ -316,6 +316,7 @@ def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
     names = ["count-gt-rounding-overflow", "count-lt-abnormal-exit", "count-lt-moving-bound"]
     names += ["count-unused-twin-phi", "flag-scope-abs-negation", "flag-scope-exit-value"]
     names += ["flag-finite-loop-compound-exit", "count-ne-inner-loop-hangs", "count-lt-three-operand-sum"]
+    names += ["flag-scope-gep-offset"]
     assert len({cause for cause in known for name in names if name in known[cause]}) == len(names)
 
 

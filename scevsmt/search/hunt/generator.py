@@ -7,7 +7,7 @@ from typing import TypeVar
 Option = TypeVar("Option")
 
 # Raised whenever a seed and an index come to mean another function.
-GRAMMAR = 3
+GRAMMAR = 4
 # Repeats are weights.
 WIDTHS = (*[3] * 12, *[4] * 28, *[5] * 4, 2, 6, 6, 8, 65, 128)
 PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
@@ -66,8 +66,8 @@ class Writer:
         self.pool: list[str] = []
         self.pointer = "ptr" if release >= _SINCE["ptr"] else "i8*"
         self.noundef = " noundef" * (release >= _SINCE["noundef"])
-        self.compares_pointers = self.chance(0.03)
-        self.pointers = ["%p"] * self.compares_pointers
+        self.has_pointers = self.chance(0.03)
+        self.pointers = ["%p"] * self.has_pointers
         self.flag_rate = self.pick((0.2, 0.7, 0.95))
         self.busy = self.pick((0.0, 0.1, 0.25, 0.5))
         self.call_rate: float = self.pick((0, 0, 0, 0.6))
@@ -180,13 +180,20 @@ class Writer:
             self.pool.append(self.operation(self.value()))
         self.use()
 
-    def address(self, index: str) -> str:
+    def address(self, index: str, base: str = "%p", element: str = "i8") -> str:
         flags = self.flag("inbounds") or self.flag("nuw", "nusw", feature="nusw")
-        return self.emit(f"getelementptr{flags} i8, {self.pointer} %p, {self.type} {index}")
+        return self.emit(f"getelementptr{flags} {element}, {self.pointer} {base}, {self.type} {index}")
+
+    def pass_address(self) -> None:
+        """Its base may be younger than its index, and its elements wider than a byte."""
+        base = self.emit(f"inttoptr {self.type} {self.value()} to ptr") if self.chance(0.5) else "%p"
+        address = self.address(self.pick(self.pool or self.constants), base, self.pick(("i8", "i16", "i32")))
+        self.declarations["declare void @use.ptr(ptr noundef) willreturn nounwind"] = None
+        self.lines.append(f"  call void @use.ptr(ptr {address})")
 
     def comparison(self, left: str, right: str, holds_at_first: bool = True) -> str:
         kind, is_less = self.type, self.rises == holds_at_first
-        if self.compares_pointers and self.chance(0.7):
+        if self.has_pointers and self.chance(0.7):
             kind, left, right = self.pointer, self.address(left), self.address(right)
         elif self.chance(0.1) and (other := self.other_width()):
             kind, left = f"i{other}", self.cast(left, self.width, other)
@@ -249,6 +256,8 @@ class Writer:
     def use(self) -> None:
         """Poison that is passed on is undefined behaviour, which lets LLVM rely on an instruction's flags."""
         kind = self.type
+        if self.has_pointers and self.pointer == "ptr" and self.chance(0.3):
+            self.pass_address()
         while self.chance(self.use_rate):
             if self.is_observed and self.chance(0.3):
                 self.declarations[f"@cell.{kind} = global {kind} 0"] = None
