@@ -16,6 +16,10 @@ declare void @ponder() memory(none)
 ARGUMENTS = "i8 %a, i8 %b, i1 %c, ptr %p, ptr %q, ptr dereferenceable(8) %whole, <1 x i8> %v, i64 %wide"
 TWO_WAYS = "label %t, label %u; t:; ret i8 0; u:; ret i8 1"
 BY_TWO = "br label %l; l:; %i = phi i8 [ 0, %entry ], [ %n, %l ]; %n = add i8 %i, 2; %s = icmp ne i8 %i, %a"
+PREHEADER = (
+    "br i1 %c, label <<%l|%new>>, label %e; <<|new:>>; <<|br label %l>>; l:"
+    "; %x = phi i8 [ {}, <<%entry|%new>> ], [ %a, %l ]; call void @call(i8 %x); br label %l; e:; ret i8 0"
+)
 WRONG = {
     "a division of one bit": "<<|%x = sdiv i1 %c, true>>; ret i8 0",
     "a remainder of poison": "<<|%x = srem i1 poison, true>>; ret i8 0",
@@ -58,6 +62,11 @@ WRONG = {
     + "; br i1 <<%s|false>>, label %l, label %e, !llvm.loop !1; e:; ret i8 %i",
     "a loop skipped that stores": BY_TWO + "; store i8 %i, ptr %p, align 1"
     "; br i1 <<%s|false>>, label %l, label %e, !llvm.loop !1; e:; ret i8 0",
+    "a start made undef": PREHEADER.format("<<%b|undef>>"),
+    "a start of undef made poison": PREHEADER.format("<<undef|poison>>"),
+    "a value merged into undef": "br i1 %c, label %t, label %u; t:; br label <<%l|%new>>"
+    "; u:; br label <<%l|%new>>; <<|new:>>; <<|br label %l>>"
+    "; l:; %x = phi i8 <<[ undef, %t ], [ %a, %u ]|[ undef, %new ]>>; ret i8 %x",
 }
 HARMLESS = {
     "a loop skipped that must end": BY_TWO
@@ -103,9 +112,13 @@ def test_no_change_is_proved():
 
 
 def test_a_preheader_for_a_phi_that_starts_undefined_is_proved():
+    assert verdict(PREHEADER.format("undef")) == "proved"
+
+
+def test_a_new_edge_to_a_phi_of_undef_is_refuted():
     change = (
-        "br i1 %c, label <<%l|%new>>, label %e; <<|new:>>; <<|br label %l>>; l:"
-        "; %x = phi i8 [ undef, <<%entry|%new>> ], [ %a, %l ]; call void @call(i8 %x); br label %l"
-        "; e:; ret i8 0"
+        "br label %l; l:; %x = phi i8 [ undef, %entry ], [ undef, %t ]<<|, [ 2, %u ]>>; call void @call(i8 0)"
+        "; br i1 %c, label %u, label %t; u:; br label <<%e|%l>>"
+        "; t:; %z = icmp eq i8 %a, 0; br i1 %z, label %l, label %e; e:; ret i8 0"
     )
-    assert verdict(change) == "proved"
+    assert verdict(change) == "refuted"

@@ -130,8 +130,15 @@ def _part(phi: str | None, block: str) -> str:
 class _Splitter:
     def __init__(self, before: Version, after: Function) -> None:
         self._before, self._old, self._new = before, before.function, after
-        if self._old.entry != after.entry or not self._old.flow.rank.keys() <= after.flow.rank.keys():
+        if self._old.entry != after.entry or not all(map(self._is_kept, self._old.flow.order)):
             raise Unrelated("the pass changed the control flow")
+
+    def _is_kept(self, label: str) -> bool:
+        """Whether the original's block is still reached, and leads where it did."""
+        if label not in self._new.flow.rank:
+            return False
+        old, new = (each.blocks[label].terminator.labels for each in (self._old, self._new))
+        return old == tuple(self._targets[each] for each in new)
 
     @cached_property
     def _targets(self) -> dict[str, str]:
@@ -172,8 +179,6 @@ class _Splitter:
         phis = [self._phi(phi, label) for phi in target.phis]
         if target.label != label:
             return [*phis, Instruction("br", labels=labels)]
-        if tuple(self._targets[each] for each in labels) != target.terminator.labels:
-            raise Unrelated("the pass changed the control flow")
         body = [replace(each) for each in target.instructions[len(phis) : -1]]
         return [*phis, *body, replace(target.terminator, labels=labels)]
 
