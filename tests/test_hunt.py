@@ -311,6 +311,11 @@ def test_a_wrong_call_is_named(cli, arguments, message):
     assert message in done.stderr
 
 
+def test_loops_for_the_access_printer_compare_and_pass_no_addresses():
+    texts = [generate_accesses(0, index, (), 22)[1] for index in range(400)]
+    assert [text for text in texts if re.search(r"icmp [a-z ]+ ptr |@use\.ptr", text)] == []
+
+
 def test_the_known_bugs_of_llvm_22_have_distinct_causes(llvm_tool):
     known = known_causes(Target(find_opt(llvm_tool("opt", 22)), None, (), 10))
     names = ["count-gt-rounding-overflow", "count-lt-abnormal-exit", "count-lt-moving-bound"]

@@ -16,7 +16,7 @@ class _AccessWriter(Writer):
     def __init__(self, random: Random, width: int, release: int) -> None:
         super().__init__(random, width, release, is_observed=False)
         self.call_rate = self.nest_rate = 0
-        self.compares_pointers, self.pointers = False, ["%p", "%q", "%r"][: self.pick((2, 2, 3))]
+        self.adds_addresses, self.pointers = False, ["%p", "%q", "%r"][: self.pick((2, 2, 3))]
         self.element = self.pick(_ELEMENTS)
 
     def pointer_to(self, element: str) -> str:

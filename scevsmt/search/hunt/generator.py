@@ -66,8 +66,8 @@ class Writer:
         self.pool: list[str] = []
         self.pointer = "ptr" if release >= _SINCE["ptr"] else "i8*"
         self.noundef = " noundef" * (release >= _SINCE["noundef"])
-        self.has_pointers = self.chance(0.03)
-        self.pointers = ["%p"] * self.has_pointers
+        self.adds_addresses = self.chance(0.03)
+        self.pointers = ["%p"] * self.adds_addresses
         self.flag_rate = self.pick((0.2, 0.7, 0.95))
         self.busy = self.pick((0.0, 0.1, 0.25, 0.5))
         self.call_rate: float = self.pick((0, 0, 0, 0.6))
@@ -193,7 +193,7 @@ class Writer:
 
     def comparison(self, left: str, right: str, holds_at_first: bool = True) -> str:
         kind, is_less = self.type, self.rises == holds_at_first
-        if self.has_pointers and self.chance(0.7):
+        if self.adds_addresses and self.chance(0.7):
             kind, left, right = self.pointer, self.address(left), self.address(right)
         elif self.chance(0.1) and (other := self.other_width()):
             kind, left = f"i{other}", self.cast(left, self.width, other)
@@ -256,7 +256,7 @@ class Writer:
     def use(self) -> None:
         """Poison that is passed on is undefined behaviour, which lets LLVM rely on an instruction's flags."""
         kind = self.type
-        if self.has_pointers and self.pointer == "ptr" and self.chance(0.3):
+        if self.adds_addresses and self.pointer == "ptr" and self.chance(0.3):
             self.pass_address()
         while self.chance(self.use_rate):
             if self.is_observed and self.chance(0.3):
