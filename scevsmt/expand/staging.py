@@ -7,8 +7,9 @@ from ..interpret.machine import Machine
 from ..interpret.program import can_be_stopped
 from ..interpret.world import MAX_BLOCK_BYTES
 from ..ir.function import VSCALE, Instruction
-from ..ir.module import NAME, TOKEN
+from ..ir.module import NAME, Module
 from ..ir.opcodes import OTHER_TERMINATORS
+from ..ir.types import skip_brackets
 from ..semantics.calls import intrinsic_of
 from ..semantics.intrinsics import COMPUTED, MARKERS, MEMORY, WITH_OVERFLOW
 from ..source import Line, Tokens
@@ -37,14 +38,12 @@ def _move(buffer: str, pointer: str | int, size: str | int, writes: bool) -> str
     return f"  call void @run.move(ptr {buffer}, ptr {address}, i64 {size}, i1 {str(writes).lower()})"
 
 
-def _before_second_operand(text: str) -> str:
+def _before_second_operand(line: Line) -> str:
     """A load's or a store's address comes second, and its type may be spelled `ptr` or `i8*`."""
-    depth = 0
-    for token in TOKEN.finditer(text):
-        depth += (token[0] in ("(", "[", "{", "<")) - (token[0] in (")", "]", "}", ">"))
-        if token[0] == "," and not depth:
-            return text[: token.start()]
-    raise CannotShow(f"`{text.strip()}` does not have its address on the same line")
+    tokens = Module.tokens(line)
+    while tokens.peek() != ",":
+        skip_brackets(tokens)
+    return tokens.text_since(0)
 
 
 class Stage:
@@ -175,9 +174,9 @@ class Stage:
         if access.detail is None:
             raise CannotShow("the function accesses memory with a scalable type")
         self._scratch = max(self._scratch, access.detail, 1)
-        text, pointer = self._lines[access.line].text, access.operands[0].value
+        text, pointer = _before_second_operand(self._lines[access.line]), access.operands[0].value
         move = _move("@run.scratch", pointer, access.detail, writes)
-        return f"{_before_second_operand(text).replace(' atomic ', ' ', 1)}, ptr @run.scratch", move
+        return f"  {text.replace(' atomic ', ' ', 1)}, ptr @run.scratch", move
 
     def _load(self, load: Instruction) -> str:
         return "\n".join(reversed(self._access(load, writes=False)))
